@@ -1,0 +1,1 @@
+"""Air-quality forecasts from the files that monitoring networks export."""

@@ -1,0 +1,3 @@
+from hazecast.cli import main
+
+main()

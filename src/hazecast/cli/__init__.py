@@ -1,0 +1,35 @@
+"""The `hazecast` command: parse, call a workflow, print.
+
+Commands import their workflow when they run, so that `--help` loads no heavy library.
+"""
+
+import sys
+
+import typer
+
+from hazecast.cli import aqi, explore, fetch, forecast, hybrid, project, read, serve, tree, verify
+from hazecast.core.errors import HazecastError
+
+app = typer.Typer(
+    help="Air-quality forecasts from the files that monitoring networks export.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+study = typer.Typer(help="Replicate a paper, and test its method as a real forecaster.", no_args_is_help=True)
+
+for module in (forecast, read, aqi, explore, tree, fetch, project, verify, serve):
+    app.add_typer(module.commands)
+for module in (hybrid, tree):
+    study.add_typer(module.studies)
+app.add_typer(study, name="study")
+
+
+def main() -> None:
+    """Run the command, and turn our own errors into one message."""
+    try:
+        app(prog_name="hazecast")
+    except HazecastError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(1)

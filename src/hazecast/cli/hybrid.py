@@ -1,0 +1,3 @@
+import typer
+
+studies = typer.Typer()

@@ -1,0 +1,65 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from hazecast.core.errors import InputError
+
+if TYPE_CHECKING:
+    from hazecast.readers import ReadOptions
+
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, folders, zips or gz; several are joined.")]
+OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder for the results.")]
+OutTable = Annotated[Path | None, typer.Option("--out", metavar="TABLE", help="Write .csv, .parquet or .xlsx.")]
+StandardId = Annotated[
+    str | None,
+    typer.Option(
+        "--standard",
+        metavar="ID",
+        help="cn, cn-2012, cn-2026, us, us-2018, in, eu or uk. Default: the layout's own, or cn.",
+    ),
+]
+Language = Annotated[Literal["en", "zh"], typer.Option("--language", help="Language of the report.")]
+Timezone = Annotated[
+    str | None, typer.Option("--timezone", metavar="ZONE", help="The files' clock, such as Asia/Shanghai or +08:00.")
+]
+Stamp = Annotated[
+    Literal["start", "end"] | None, typer.Option("--stamp", help="Whether an hourly stamp starts or ends its hour.")
+]
+Units = Annotated[list[str] | None, typer.Option("--unit", metavar="VARIABLE=UNIT", help="A unit, such as no2=ppb.")]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="NAME=VARIABLE", help="What a column holds; NAME may be its position, from 1."),
+]
+Renames = Annotated[list[str] | None, typer.Option("--rename", metavar="OLD=NEW", help="Give a station another name.")]
+DateOrder = Annotated[
+    Literal["dmy", "mdy"] | None, typer.Option("--date-order", help="How to read a date such as 01/02/2024.")
+]
+
+
+def read_options(
+    timezone: Timezone, stamp: Stamp, unit: Units, column: Columns, rename: Renames, date_order: DateOrder
+) -> "ReadOptions":
+    """Gather the options of every command that reads."""
+    from hazecast.readers import ReadOptions
+
+    return ReadOptions(
+        timezone=timezone,
+        stamp=stamp,
+        units=_pairs(unit, "--unit", "VARIABLE=UNIT"),
+        columns=_pairs(column, "--column", "NAME=VARIABLE"),
+        renames=_pairs(rename, "--rename", "OLD=NEW"),
+        date_order=date_order,
+    )
+
+
+def _pairs(texts: list[str] | None, option: str, form: str) -> dict[str, str]:
+    pairs = {}
+    for text in texts or []:
+        left, _, right = text.rpartition("=")
+        if not left.strip() or not right.strip():
+            raise InputError(f"{option} {text!r} is not a pair. Write it as {option} {form}.")
+        pairs[left.strip()] = right.strip()
+    return pairs

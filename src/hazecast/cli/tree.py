@@ -1,0 +1,4 @@
+import typer
+
+commands = typer.Typer()
+studies = typer.Typer()

@@ -1,0 +1,64 @@
+"""One issue of one model: a distribution for each station, variable and lead."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.clock import Step, period_edges
+
+LEVELS = np.arange(1, 10) / 10
+QUANTILES = tuple(f"q{round(level * 100)}" for level in LEVELS)
+PUBLISHED_LEADS: dict[Step, int] = {"hour": 72, "day": 10}
+HORIZON: dict[Step, int] = {"hour": 264, "day": 10}  # The day of issue and the ten after it need 264 hours.
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """Distributions for leads 1 to `HORIZON[step]`. Lead `k` is at index `k - 1`.
+
+    Attributes
+    ----------
+    issue_time : The edge of a period, in the zone of the measurements.
+    mean : Shape (station, variable, lead); NaN for a series that is not forecast.
+    quantiles : Shape (station, variable, lead, 9), at `LEVELS`; ordered and never negative.
+    paths : Shape (station, variable, lead, path). Each path is one plausible future, joint over
+        leads, variables and stations, with the margins that `quantiles` describes.
+    drivers : By cause (such as "wind"), how far it moves the median, in the variable's own unit.
+        Shaped like `mean`; empty for a model that cannot explain itself.
+    conditions : By weather variable, what the model was told of the weather ahead: (station, lead).
+    """
+
+    model: str
+    issue_time: pd.Timestamp
+    step: Step
+    stations: tuple[str, ...]
+    variables: tuple[str, ...]
+    mean: np.ndarray
+    quantiles: np.ndarray
+    paths: np.ndarray
+    drivers: dict[str, np.ndarray] = field(default_factory=dict)
+    conditions: dict[str, np.ndarray] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def edges(self) -> pd.DatetimeIndex:
+        """Lead `k` runs from `edges[k - 1]` to `edges[k]`, its valid time."""
+        return period_edges(self.issue_time, self.mean.shape[2], self.step)
+
+    def to_table(self) -> pd.DataFrame:
+        """Return the published leads, a row each."""
+        leads = PUBLISHED_LEADS[self.step]
+        cells = station, variable, lead = np.nonzero(~np.isnan(self.mean[..., :leads]))
+        return pd.DataFrame(
+            {
+                "model": self.model,
+                "station": pd.array(self.stations, dtype="str").take(station),
+                "variable": pd.array(self.variables, dtype="str").take(variable),
+                "issue_time": self.issue_time.as_unit("us"),
+                "valid_time": self.edges[lead + 1],
+                "lead": lead + 1,
+                "mean": self.mean[cells].astype(float),
+                **dict(zip(QUANTILES, self.quantiles[cells].astype(float).T, strict=True)),
+            }
+        )

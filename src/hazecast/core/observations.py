@@ -1,0 +1,178 @@
+"""Measurements on one clock, as a cube of stations, variables and periods."""
+
+import datetime as dt
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.clock import Step, period_edges, shift, steps_between
+from hazecast.core.errors import InputError
+from hazecast.core.variables import VARIABLES
+
+
+class Flag(IntEnum):
+    """Why a value is missing, or should be read with care. From `MISSING` on there is no value."""
+
+    OK = 0
+    FEW_READINGS = 1  # The mean of fewer sub-hourly readings than the hour should have.
+    FROM_INDEX = 2  # Worked back from a published sub-index.
+    MISSING = 10  # An empty cell.
+    ABSENT = 11  # No row at all.
+    SENTINEL = 12
+    REJECTED = 13  # The publisher marks it invalid.
+    IMPOSSIBLE = 14
+    UNREADABLE = 15
+    IMPLAUSIBLE_UNIT = 16
+
+
+@dataclass(frozen=True)
+class Site:
+    """What is known of a station besides its measurements."""
+
+    name: str | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    area: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """Values by station, variable and period, in canonical units, with no period left out.
+
+    Attributes
+    ----------
+    values : Shape (station, variable, period); NaN where there is no usable value.
+    flags : A `Flag` for each value.
+    start : When the first period begins, in the zone whose calendar days count.
+    zone_known : False where the file's own clock is kept and written as +00:00.
+    standard : The index that the source's layout implies, if any.
+    notes : What was assumed or set aside in reading.
+    """
+
+    values: np.ndarray
+    flags: np.ndarray
+    stations: tuple[str, ...]
+    variables: tuple[str, ...]
+    start: pd.Timestamp
+    step: Step
+    zone_known: bool = True
+    sites: dict[str, Site] = field(default_factory=dict)
+    standard: str | None = None
+    sources: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_values(
+        cls, values: np.ndarray, stations: Sequence[str], variables: Sequence[str], start: pd.Timestamp, step: Step
+    ) -> "Observations":
+        """Wrap a cube that is already clean and in canonical units."""
+        flags = np.where(np.isnan(values), Flag.MISSING, Flag.OK).astype(np.uint8)
+        return cls(np.asarray(values, float), flags, tuple(stations), tuple(variables), start, step)
+
+    def __len__(self) -> int:
+        return self.values.shape[2]
+
+    def __repr__(self) -> str:
+        return (
+            f"<Observations: {len(self.stations)} stations, {', '.join(self.variables)}; "
+            f"{len(self)} {self.step}s to {self.end.isoformat()}>"
+        )
+
+    @property
+    def zone(self) -> dt.tzinfo:
+        assert self.start.tzinfo is not None
+        return self.start.tzinfo
+
+    @property
+    def end(self) -> pd.Timestamp:
+        return shift(self.start, len(self), self.step)
+
+    @cached_property
+    def edges(self) -> pd.DatetimeIndex:
+        """Period `i` runs from `edges[i]` to `edges[i + 1]`."""
+        return period_edges(self.start, len(self), self.step)
+
+    def position(self, time: pd.Timestamp) -> int:
+        """Count the periods that have ended by `time`, on this grid continued both ways."""
+        return steps_between(self.start, time, self.step)
+
+    def get(self, variable: str) -> np.ndarray:
+        """Return one variable by station and period; all NaN if it was never measured."""
+        if variable not in self.variables:
+            return np.full((len(self.stations), len(self)), np.nan)
+        return self.values[:, self.variables.index(variable)]
+
+    def select(self, stations: Sequence[str] | None = None, variables: Sequence[str] | None = None) -> "Observations":
+        """Keep the named stations and variables, in the order given."""
+        stations = self.stations if stations is None else tuple(stations)
+        variables = self.variables if variables is None else tuple(variables)
+        if (stations, variables) == (self.stations, self.variables):
+            return self
+        cells = np.ix_(locate(stations, self.stations, "station"), locate(variables, self.variables, "variable"))
+        return replace(self, values=self.values[cells], flags=self.flags[cells], stations=stations, variables=variables)
+
+    def window(self, first: int, stop: int) -> "Observations":
+        """Keep periods `first` up to `stop`. Those outside the record are absent."""
+        low, high = np.clip([first, stop], 0, len(self))
+        values, flags = self.values[..., low:high], self.flags[..., low:high]
+        if (lacking := stop - first - (high - low)) > 0:
+            before = min(max(-first, 0), lacking)
+            pad = ((0, 0), (0, 0), (before, lacking - before))
+            values, flags = np.pad(values, pad, constant_values=np.nan), np.pad(flags, pad, constant_values=Flag.ABSENT)
+        return replace(self, values=values, flags=flags, start=shift(self.start, first, self.step))
+
+    def as_of(self, issue_time: pd.Timestamp) -> "Observations":
+        """Return the periods that have ended by `issue_time`: a model's only view of the past.
+
+        A station or variable that first reports later is left out, since even its name is news.
+        """
+        stop = max(self.position(issue_time), 0)
+        past = self.window(0, stop)
+        seen = self._first_value < min(stop, len(self))
+        return past.select(
+            [name for name, kept in zip(self.stations, seen.any(axis=1), strict=True) if kept],
+            [name for name, kept in zip(self.variables, seen.any(axis=0), strict=True) if kept],
+        )
+
+    @cached_property
+    def _first_value(self) -> np.ndarray:
+        present = np.concatenate([~np.isnan(self.values), np.ones((*self.values.shape[:2], 1), bool)], axis=2)
+        return np.asarray(present.argmax(axis=2))
+
+    def frame(self, station: str) -> pd.DataFrame:
+        """Return one station as a column per variable, indexed by the start of each period."""
+        (row,) = locate([station], self.stations, "station")
+        return pd.DataFrame(self.values[row].T, index=self.edges[:-1].rename("start"), columns=list(self.variables))
+
+    def to_table(self) -> pd.DataFrame:
+        """Return a row per value, from each series' first row in the source to its last."""
+        listed = self.flags != Flag.ABSENT
+        inside = np.maximum.accumulate(listed, axis=2) & np.maximum.accumulate(listed[..., ::-1], axis=2)[..., ::-1]
+        station, variable, period = np.nonzero(inside)
+        labels = np.full(max(Flag) + 1, "", dtype=object)
+        labels[list(Flag)[1:]] = [flag.name.lower() for flag in Flag][1:]
+        return pd.DataFrame(
+            {
+                "station": pd.array(self.stations, dtype="str").take(station),
+                "variable": pd.array(self.variables, dtype="str").take(variable),
+                "start": self.edges[period],
+                "end": self.edges[period + 1],
+                "value": self.values[inside],
+                "unit": pd.array([VARIABLES[name].unit for name in self.variables], dtype="str").take(variable),
+                "flag": pd.array(labels, dtype="str").take(self.flags[inside].astype(int)),
+            }
+        )
+
+
+def locate(wanted: Sequence[str], names: Sequence[str], kind: str) -> np.ndarray:
+    """Return the positions of `wanted` among `names`, or say which names there are."""
+    positions = {name: position for position, name in enumerate(names)}
+    for name in wanted:
+        if name not in positions:
+            listed = ", ".join(names[:40]) + (", …" if len(names) > 40 else "")
+            raise InputError(f"There is no {kind} {name!r} in the data. Choose from: {listed}.")
+    return np.array([positions[name] for name in wanted], dtype=int)

@@ -1,0 +1,67 @@
+"""Writing results, so that users' text stays text and a failure leaves earlier files as they were."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.errors import InputError
+
+TABLE_SUFFIXES = (".csv", ".parquet", ".xlsx")
+EXCEL_ROWS = 1_048_575
+FORMULA = r"^([=+\-@\t\r])"
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder whose files move into `folder` only if the block ends well."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".hazecast-", dir=folder) as scratch:
+            yield Path(scratch)
+            for path in sorted(Path(scratch).iterdir()):
+                os.replace(path, folder / path.name)
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot write there ({error.strerror or error}). Choose another place with --out."
+        ) from error
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write .csv, .parquet or .xlsx, with times in ISO 8601 where the format has no zones."""
+    suffix = path.suffix.lower()
+    if suffix not in TABLE_SUFFIXES:
+        raise InputError(f"{path.name}: cannot write this kind of table. End its name in {', '.join(TABLE_SUFFIXES)}.")
+    if suffix == ".xlsx" and len(table) > EXCEL_ROWS:
+        raise InputError(f"{path.name}: {len(table):,} rows do not fit on a sheet. Write .csv or .parquet instead.")
+    with staged(path.parent) as scratch:
+        if suffix == ".parquet":
+            table.to_parquet(scratch / path.name, index=False)
+        elif suffix == ".csv":
+            # Without the byte-order mark, Excel shows Chinese names in the wrong encoding.
+            _defused(with_iso_times(table)).to_csv(scratch / path.name, index=False, encoding="utf-8-sig")
+        else:
+            options = {"strings_to_formulas": False, "strings_to_urls": False}
+            with pd.ExcelWriter(scratch / path.name, engine="xlsxwriter", engine_kwargs={"options": options}) as book:
+                with_iso_times(table).to_excel(book, index=False)
+
+
+def with_iso_times(table: pd.DataFrame) -> pd.DataFrame:
+    """Spell each zoned time in ISO 8601 with its offset."""
+    table = table.copy(deep=False)
+    for name in table.select_dtypes("datetimetz"):
+        codes, times = pd.factorize(table[name])
+        table[name] = np.array([*(time.isoformat() for time in pd.DatetimeIndex(times)), None], dtype=object)[codes]
+    return table
+
+
+def _defused(table: pd.DataFrame) -> pd.DataFrame:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    table = table.copy(deep=False)
+    for name in table.select_dtypes(["str", "object", "category"]):
+        table[name] = table[name].astype(object).replace(FORMULA, r"'\1", regex=True)
+    return table.set_axis(table.columns.astype(str).str.replace(FORMULA, r"'\1", regex=True), axis=1)

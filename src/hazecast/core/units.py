@@ -1,0 +1,62 @@
+"""Conversion between the units that networks use and the canonical ones."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hazecast.core.errors import InputError
+from hazecast.core.variables import VARIABLES
+
+MOLAR_VOLUME_L = 24.465  # Ideal gas at 25 °C and 101.325 kPa: the reference state of China and the US.
+MOLAR_MASS_G = {
+    "o3": 47.997, "o3_8h": 47.997, "no2": 46.0055, "nox": 46.0055,
+    "no": 30.006, "so2": 64.066, "co": 28.010, "nh3": 17.031,
+}  # fmt: skip
+
+# Each family gives a unit's (scale, offset) against the family's first unit.
+_FAMILIES: tuple[dict[str, tuple[float, float]], ...] = (
+    {"ug/m3": (1, 0), "mg/m3": (1000, 0)},
+    {"degC": (1, 0), "degF": (5 / 9, -160 / 9), "K": (1, -273.15)},
+    {"hPa": (1, 0), "Pa": (0.01, 0), "kPa": (10, 0), "mmHg": (1.333224, 0), "inHg": (33.86389, 0)},
+    {"m/s": (1, 0), "km/h": (1 / 3.6, 0), "mph": (0.44704, 0), "kn": (1852 / 3600, 0)},
+    {"mm": (1, 0), "cm": (10, 0), "inch": (25.4, 0)},
+    {"h": (1, 0), "min": (1 / 60, 0), "s": (1 / 3600, 0)},
+    {"m": (1, 0), "ft": (0.3048, 0)},
+)
+
+
+def units_of(variable: str) -> dict[str, tuple[float, float]]:
+    """Return the units that `variable` may be given in, each with its scale and offset."""
+    canonical = VARIABLES[variable].unit
+    family = next((family for family in _FAMILIES if canonical in family), {canonical: (1, 0)})
+    if variable in MOLAR_MASS_G:
+        ugm3_per_ppb = MOLAR_MASS_G[variable] / MOLAR_VOLUME_L
+        return {**family, "ppb": (ugm3_per_ppb, 0), "ppm": (1000 * ugm3_per_ppb, 0)}
+    return family
+
+
+def convert(values: ArrayLike, variable: str, source: str, target: str | None = None) -> np.ndarray:
+    """Convert from unit `source` to `target`, by default the variable's canonical unit.
+
+    Results are rounded to ten decimals, so a round trip returns the decimal that was typed
+    and an index that truncates is not thrown by the last bit.
+
+    Examples
+    --------
+    >>> convert(10, "no2", "ug/m3", "ppb").round(2).item()
+    5.32
+    >>> convert(convert(45, "o3", "ppb"), "o3", "ug/m3", "ppm").item()
+    0.045
+    """
+    known = units_of(variable)
+    target = target or VARIABLES[variable].unit
+    for unit in (source, target):
+        if unit not in known:
+            raise InputError(
+                f"{variable} cannot be in {unit!r}. "
+                f"State its unit with --unit {variable}=UNIT (one of {', '.join(known)})."
+            )
+    numbers = np.asarray(values, dtype=float)
+    if source == target:
+        return numbers
+    (scale, offset), (target_scale, target_offset) = known[source], known[target]
+    return np.round((numbers * scale + offset - target_offset) / target_scale, 10)

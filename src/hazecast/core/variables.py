@@ -1,0 +1,51 @@
+"""The quantities that hazecast knows, each with its canonical unit."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One quantity. Values outside `low` to `high` are impossible, not merely extreme."""
+
+    name: str
+    label: str
+    unit: str
+    kind: Literal["pollutant", "index", "precursor", "weather"]
+    low: float
+    high: float
+    combine: Literal["mean", "sum", "max", "min", "direction"] = "mean"
+
+
+VARIABLES = {
+    variable.name: variable
+    for variable in (
+        # Instruments read a little below zero in clean air, and networks publish those readings.
+        Variable("pm25",              "PM2.5",             "ug/m3", "pollutant",  -20,  5_000),
+        Variable("pm10",              "PM10",              "ug/m3", "pollutant",  -20, 30_000),
+        Variable("so2",               "SO2",               "ug/m3", "pollutant",  -20, 20_000),
+        Variable("no2",               "NO2",               "ug/m3", "pollutant",  -20,  5_000),
+        Variable("co",                "CO",                "mg/m3", "pollutant",   -1,    200),
+        Variable("o3",                "O3",                "ug/m3", "pollutant",  -20,  2_000),
+        Variable("o3_8h",             "O3 (max 8 h)",      "ug/m3", "pollutant",  -20,  2_000, "max"),
+        Variable("nh3",               "NH3",               "ug/m3", "pollutant",  -20,  5_000),
+        Variable("aqi",               "AQI",               "index", "index",        0,  5_000),
+        Variable("no",                "NO",                "ug/m3", "precursor",  -20,  5_000),
+        Variable("nox",               "NOx",               "ug/m3", "precursor",  -20, 10_000),
+        Variable("temperature",       "Temperature",       "degC",  "weather",    -90,     60),
+        Variable("temperature_max",   "Highest temperature", "degC", "weather",   -90,     60, "max"),
+        Variable("temperature_min",   "Lowest temperature", "degC", "weather",    -90,     60, "min"),
+        Variable("dew_point",         "Dew point",         "degC",  "weather",    -90,     40),
+        Variable("relative_humidity", "Relative humidity", "%",     "weather",      0,    105),
+        Variable("pressure",          "Pressure",          "hPa",   "weather",    400,  1_100),
+        Variable("precipitation",     "Precipitation",     "mm",    "weather",      0,  2_000, "sum"),
+        Variable("wind_speed",        "Wind speed",        "m/s",   "weather",      0,    115),
+        Variable("wind_direction",    "Wind direction",    "deg",   "weather",      0,    360, "direction"),
+        Variable("sunshine",          "Sunshine",          "h",     "weather",      0,     24, "sum"),
+        Variable("radiation",         "Solar radiation",   "W/m2",  "weather",    -20,  1_600),
+        Variable("boundary_layer_height", "Mixing height", "m",     "weather",      0,  8_000),
+    )
+}  # fmt: skip
+
+POLLUTANTS = tuple(name for name, variable in VARIABLES.items() if variable.kind == "pollutant")
+WEATHER = tuple(name for name, variable in VARIABLES.items() if variable.kind == "weather")

@@ -1,0 +1,1 @@
+"""Offline pages that draw results. Nothing here computes a score."""

@@ -1,0 +1,1 @@
+"""The two papers, as recipes over the shared parts."""

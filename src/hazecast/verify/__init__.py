@@ -1,0 +1,1 @@
+"""Scores: pure functions of forecasts and observations."""

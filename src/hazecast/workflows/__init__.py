@@ -1,0 +1,1 @@
+"""Jobs from files to results, as the command and the Python API run them."""
