@@ -1,0 +1,69 @@
+"""Forecasts beside what was then observed, on the cases that every model has.
+
+A case is one station, variable, issue time and lead. Both kinds of forecast, concentrations and
+daily indices, come out under the same names: `median`, `mean`, `low`, `high` and `observed`.
+"""
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.observations import Observations
+
+
+def value_cases(forecasts: pd.DataFrame, observations: Observations) -> pd.DataFrame:
+    """Pair the rows of forecasts.parquet with the raw measurement of the period that ends at `valid_time`."""
+    rows = forecasts.assign(
+        median=forecasts["q50"],
+        low=forecasts["q10"],
+        high=forecasts["q90"],
+        observed=look_up(observations, forecasts["station"], forecasts["variable"], forecasts["valid_time"]),
+    )
+    return _shared(rows, ["station", "variable", "issue_time", "lead"])
+
+
+def day_cases(outlook: pd.DataFrame, observed_days: pd.DataFrame) -> pd.DataFrame:
+    """Pair the rows of outlook.csv with the observed day, whose columns are named `observed_level` and so on."""
+    observed = observed_days.set_index(["station", "date"])[["aqi", "level", "primary", "heavy"]]
+    observed = observed.add_prefix("observed_").rename(columns={"observed_aqi": "observed"})
+    rows = outlook.rename(columns={"aqi": "median", "aqi_low": "low", "aqi_high": "high"})
+    rows = rows.join(observed, on=["station", "date"])
+    numbers = ["median", "low", "high", "level", "heavy", "p_heavy", "observed", "observed_level", "observed_heavy"]
+    rows = rows.astype(dict.fromkeys(numbers, float))
+    return _shared(rows.assign(variable="aqi", mean=rows["median"]), ["station", "issue_time", "date"])
+
+
+def look_up(observations: Observations, stations: pd.Series, variables: pd.Series, ends: pd.Series) -> np.ndarray:
+    """Return the value of each period that ends at `ends`; NaN where there is no such station, variable or period."""
+    cells = np.array(
+        [
+            _positions(stations, pd.Index(observations.stations)),
+            _positions(variables, pd.Index(observations.variables)),
+            _positions(ends, observations.edges[1:]),
+        ]
+    )
+    found = (cells >= 0).all(axis=0)
+    values = np.full(len(ends), np.nan)
+    values[found] = observations.values[tuple(cells[:, found])]
+    return values
+
+
+def _positions(labels: pd.Series, among: pd.Index) -> np.ndarray:
+    codes, distinct = pd.factorize(labels, use_na_sentinel=False)
+    return among.get_indexer(pd.Index(distinct))[codes]
+
+
+def _shared(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
+    """Keep the observed cases that all of a variable's models forecast, and number them in `case`.
+
+    Otherwise a model would gain by keeping silent on hard days.
+    """
+    rows = rows.assign(**{name: _in_order_seen(rows[name]) for name in ("model", "station", "variable")})
+    rows = rows[rows["median"].notna()]
+    models = rows.groupby("variable", observed=True)["model"].transform("nunique").to_numpy()
+    case = rows.groupby(key, observed=True, sort=False).ngroup().to_numpy()
+    return rows.assign(case=case)[(np.bincount(case)[case] == models) & rows["observed"].notna()]
+
+
+def _in_order_seen(labels: pd.Series) -> pd.Categorical:
+    codes, distinct = pd.factorize(labels)
+    return pd.Categorical.from_codes(codes, pd.Index(list(distinct), dtype="str"))

@@ -1,0 +1,145 @@
+"""The formulas. Each score is a function of the means of a few terms that every case has.
+
+So one pass over the cases serves any grouping, and a bootstrap only has to weigh days again.
+A term is NaN where a case cannot give it, as with the range of a point forecast, and so is its score.
+
+References
+----------
+Gneiting and Raftery (2007), Journal of the American Statistical Association 102, 359, for the proper scores.
+The range, level and primary-pollutant accuracies are in the style of China's HJ 1130-2020, whose text was not read.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.forecast import LEVELS, QUANTILES
+
+RANGE_SHARE = 0.25  # A forecast AQI is read as this much either way.
+
+
+def score(cases: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """Return `by`, `count` and every score that the cases allow, a row per group."""
+    groups = terms(cases).groupby([cases[name] for name in by], observed=True)
+    means, count = groups.mean(), groups.size()
+    table = scores_of(means)
+    table.insert(0, "count", count)
+    if "event" in means:
+        table.insert(list(table).index("pod"), "heavy_days", groups["event"].sum().astype(int))
+    return table.reset_index().astype({name: "str" for name in by if cases[name].dtype == "category"})
+
+
+def terms(cases: pd.DataFrame) -> pd.DataFrame:
+    """Return the terms of each case, from `value_cases` or `day_cases`."""
+    forecast, observed = cases["mean"], cases["observed"]
+    absolute_error = (cases["median"] - observed).abs()
+    common = {
+        "absolute_error": absolute_error,
+        "persistence_error": of_model(absolute_error, cases, "persistence"),
+        "forecast": forecast,
+        "observed": observed,
+        "forecast_squared": forecast**2,
+        "observed_squared": observed**2,
+        "squared_error": (forecast - observed) ** 2,
+        "coverage_80": _within(observed, cases["low"], cases["high"]),
+    }
+    return pd.DataFrame(
+        common | (_day_terms(cases) if "observed_level" in cases else _quantile_terms(cases)), copy=False
+    )
+
+
+def scores_of(means: pd.DataFrame) -> pd.DataFrame:
+    """Turn means of terms into scores. One that would divide by zero is NaN.
+
+    `mae` is of the median and `rmse`, `bias`, `nmb` and `correlation` of the mean, which is what each rewards.
+    A skill is 1 less the ratio to the reference's score: 0 is no better, and 1 is perfect.
+    """
+    forecast, observed = means["forecast"], means["observed"]
+    bias = forecast - observed
+    variances = [_variance(means[f"{name}_squared"], means[name]) for name in ("forecast", "observed")]
+    covariance = (variances[0] + variances[1] + bias**2 - means["squared_error"]) / 2
+    table = {
+        "mae": means["absolute_error"],
+        "rmse": means["squared_error"] ** 0.5,
+        "bias": bias,
+        "nmb": _ratio(bias, observed),
+        "correlation": _ratio(covariance, (variances[0] * variances[1]) ** 0.5).clip(-1, 1),
+        "mae_skill": 1 - _ratio(means["absolute_error"], means["persistence_error"]),
+    }
+    table |= {name: means[name] for name in means.columns if name.endswith(("_score", "_80", "_accuracy"))}
+    if "event" in means:
+        hit, call, event = means["hit"], means["call"], means["event"]
+        table |= {
+            "pod": _ratio(hit, event),
+            "far": _ratio(call - hit, call),
+            "csi": _ratio(hit, call + event - hit),
+            "brier": means["brier"],
+            "brier_skill": 1 - _ratio(means["brier"], means["climatology_brier"]),
+        }
+    return pd.DataFrame(table)
+
+
+def of_model(values: pd.Series, cases: pd.DataFrame, model: str) -> pd.Series:
+    """Give each row the value that `model` has for the same case; NaN without that model."""
+    case, its = cases["case"].to_numpy(), (cases["model"] == model).to_numpy()
+    by_case = np.full(case.max(initial=0) + 1, np.nan)
+    by_case[case[its]] = values.to_numpy()[its]
+    return pd.Series(by_case[case], cases.index)
+
+
+def _quantile_terms(cases: pd.DataFrame) -> dict[str, pd.Series]:
+    """Twice the mean pinball loss over the nine quantiles, which is the MAE when they all coincide."""
+    observed, loss = cases["observed"].to_numpy(), np.zeros(len(cases))
+    for level, name in zip(LEVELS, QUANTILES, strict=True):
+        miss = observed - cases[name].to_numpy(float)
+        loss += np.maximum(level * miss, (level - 1) * miss)
+    return {"quantile_score": pd.Series(2 * loss / len(LEVELS), cases.index)}
+
+
+def _day_terms(cases: pd.DataFrame) -> dict[str, pd.Series]:
+    aqi, level, event = cases["median"], cases["observed_level"], cases["observed_heavy"]
+    brier = (cases["p_heavy"] - event) ** 2
+    accuracies = {
+        "range_accuracy": _within(cases["observed"], (1 - RANGE_SHARE) * aqi, (1 + RANGE_SHARE) * aqi),
+        "level_accuracy": _within(level, cases["level"], cases["level"]),
+        "primary_accuracy": _primary_agrees(cases),
+    }
+    if "lowest_level" in cases:
+        accuracies["lenient_level_accuracy"] = _within(level, cases["lowest_level"], cases["highest_level"])
+    return accuracies | {
+        "event": event,
+        "call": cases["heavy"],
+        "hit": cases["heavy"] * event,
+        "brier": brier,
+        "climatology_brier": of_model(brier, cases, "climatology"),
+    }
+
+
+def _primary_agrees(cases: pd.DataFrame) -> pd.Series:
+    """Count days that had a primary pollutant, for models that ever name one. Any overlap of ties is right."""
+    forecast, observed = (cases[name].astype(object).fillna("") for name in ("primary", "observed_primary"))
+    codes, pairs = pd.MultiIndex.from_arrays([forecast, observed]).factorize()
+    overlaps = np.array([bool(_names(ours) & _names(theirs)) for ours, theirs in pairs], float)
+    names_any = (forecast != "").groupby(cases["model"], observed=True).transform("any")
+    return pd.Series(overlaps[codes], cases.index).where((observed != "") & names_any)
+
+
+def _names(primary: str) -> set[str]:
+    """Split a list of pollutants, so that "PM2.5" is "pm25" and "o3_8h" is "o3"."""
+    return set(re.findall(r"pm\d+|[sn]o2|o3|co|nh3", re.sub(r"[.\s]", "", primary.lower())))
+
+
+def _within(values: pd.Series, low: pd.Series, high: pd.Series) -> pd.Series:
+    return values.between(low, high).astype(float).where(values.notna() & low.notna() & high.notna())
+
+
+def _variance(mean_square: pd.Series, mean: pd.Series) -> pd.Series:
+    """Rounding leaves a constant series a trace of variance, which would give it a correlation."""
+    variance = mean_square - mean**2
+    return variance.where(variance > 1e-12 * mean_square, 0)
+
+
+def _ratio(top: pd.Series, bottom: pd.Series) -> pd.Series:
+    return top / bottom.where(bottom != 0)
