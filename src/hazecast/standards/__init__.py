@@ -1,0 +1,28 @@
+"""Air-quality indices: a table for each standard, and one engine for them all."""
+
+from hazecast.core.errors import InputError
+from hazecast.standards.china import CN, CN_2012, CN_2026
+from hazecast.standards.europe import EU, UK
+from hazecast.standards.india import IN
+from hazecast.standards.model import Level, Standard
+from hazecast.standards.united_states import US, US_2018
+
+__all__ = ["DEFAULT_STANDARD", "STANDARDS", "Level", "Standard", "get_standard"]
+
+STANDARDS = {standard.name: standard for standard in (CN, CN_2012, CN_2026, US, US_2018, IN, EU, UK)}
+DEFAULT_STANDARD = "cn"
+
+
+def get_standard(standard: str | Standard) -> Standard:
+    """Return the standard with this id. A `Standard` of the caller's own passes through.
+
+    Examples
+    --------
+    >>> [level.name for level in get_standard("cn").heavy_levels], get_standard("cn").heavy_above
+    (['Heavily polluted', 'Severely polluted'], 200)
+    """
+    if isinstance(standard, Standard):
+        return standard
+    if (name := standard.strip().lower()) not in STANDARDS:
+        raise InputError(f"There is no standard {standard!r}. Choose from: {', '.join(STANDARDS)}.")
+    return STANDARDS[name]

@@ -1,0 +1,159 @@
+"""What a standard is: frozen tables of breakpoints, averaging, data capture, rounding and levels."""
+
+import datetime as dt
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hazecast.core.clock import Step
+
+Averaging = Literal["15min", "1h", "8h", "24h", "nowcast"]
+Rounding = Literal["none", "truncate", "up", "half_up", "half_even"]
+Mark = Literal["elevated", "heavy", "severe"]
+
+EVERYONE_AFFECTED = 3  # The `Level.health` from which the advice is no longer for sensitive people alone.
+
+
+@dataclass(frozen=True)
+class Scale:
+    """One column of a standard's table.
+
+    Attributes
+    ----------
+    averaging : In a daily index "24h" is the day's mean, and a shorter mean counts at its highest of the day.
+    breakpoints : The concentration at each of the edition's `index` values; None where the column is empty.
+    decimals : The places that a concentration keeps, if the edition rounds concentrations.
+    beyond : Past the last breakpoint the sub-index is held, extended along the last slope, or undefined.
+    fallback : Counts only where the pollutant's previous scale is exceeded.
+    """
+
+    pollutant: str
+    averaging: Averaging
+    unit: str
+    breakpoints: tuple[float | None, ...]
+    decimals: int = 0
+    beyond: Literal["hold", "extend", "undefined"] = "hold"
+    fallback: bool = False
+
+
+@dataclass(frozen=True)
+class Edition:
+    """One dated table. A pollutant's first scale gives the statistic that is reported for it.
+
+    Attributes
+    ----------
+    bands : "continuous" bands share their edges; "stepped" ones start a last digit above the one
+        before (51-100); "whole" ones have a single number each.
+    last_number : Above it the standard gives a level but no number.
+    partial_above : While a monitored pollutant is missing, only an index above this is published.
+    fewest_pollutants, needs_one_of : What an index must rest on.
+    """
+
+    name: str
+    source: str
+    index: tuple[int, ...]
+    daily: tuple[Scale, ...]
+    hourly: tuple[Scale, ...]
+    bands: Literal["continuous", "stepped", "whole"]
+    concentration_rounding: Rounding = "none"
+    index_rounding: Rounding = "half_up"
+    since: dt.date = dt.date.min
+    last_number: int | None = None
+    partial_above: int | None = None
+    fewest_pollutants: int = 1
+    needs_one_of: tuple[str, ...] = ()
+
+    def scales(self, period: Step) -> tuple[Scale, ...]:
+        return self.hourly if period == "hour" else self.daily
+
+
+@dataclass(frozen=True)
+class Windows:
+    """The 8 h means that make a day's highest.
+
+    Attributes
+    ----------
+    needed : How many of them must be valid.
+    first_hour : Each hour of the day from this o'clock on closes one mean, or with `ahead` opens one.
+    valid_above : With too few valid means, a highest one above this still counts. [canonical unit]
+    """
+
+    needed: int
+    first_hour: int = 0
+    ahead: bool = False
+    valid_above: float = np.inf
+
+
+@dataclass(frozen=True)
+class Capture:
+    """The least data that each statistic needs. `ozone` replaces `day_hours` for that pollutant's 8 h means."""
+
+    day_hours: int
+    ozone: Windows
+    hours_of_eight: int = 6
+
+
+@dataclass(frozen=True)
+class Level:
+    """A named range of the index. `health` runs from 0 (no risk) to 5 (emergency), and selects the advice."""
+
+    number: int
+    top: float
+    name: str
+    name_zh: str
+    colour: str
+    health: int
+
+
+@dataclass(frozen=True)
+class Standard:
+    """An index as users choose it: its levels, and its editions in order of date.
+
+    Attributes
+    ----------
+    primary_above : At or below this index no pollutant is named primary.
+    area : Whether an area's index is that of its mean concentrations or of its highest monitor.
+    outside_warnings : Pollutants whose episodes raise no warning.
+    """
+
+    name: str
+    title: str
+    editions: tuple[Edition, ...]
+    levels: tuple[Level, ...]
+    capture: Capture
+    primary_above: int = -1
+    area: Literal["mean", "highest"] = "mean"
+    outside_warnings: tuple[str, ...] = ()
+
+    @property
+    def pollutants(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(scale.pollutant for edition in self.editions for scale in edition.daily))
+
+    @property
+    def heavy_levels(self) -> tuple[Level, ...]:
+        """A heavy day is one in the standard's two highest levels."""
+        return self.levels[-2:]
+
+    @property
+    def heavy_above(self) -> float:
+        return self.threshold("heavy")
+
+    def threshold(self, mark: Mark) -> float:
+        """Return the index above which a mark lies.
+
+        "severe" is the highest level, "heavy" the two highest, and "elevated" those that affect everyone.
+        """
+        unaffected = sum(level.health < EVERYONE_AFFECTED for level in self.levels)
+        return self.levels[{"severe": -2, "heavy": -3, "elevated": unaffected - 1}[mark]].top
+
+    def level_numbers(self, index: ArrayLike) -> np.ndarray:
+        """Return the level of each index value, from 1; 0 where there is none."""
+        values = np.asarray(index, float)
+        return np.where(np.isnan(values), 0, np.searchsorted([level.top for level in self.levels], values) + 1)
+
+    def edition_numbers(self, dates: np.ndarray) -> np.ndarray:
+        """Return the position in `editions` of the one in force on each date; the first also covers earlier dates."""
+        changes = np.array([edition.since for edition in self.editions[1:]], "datetime64[D]")
+        return np.searchsorted(changes, dates.astype("datetime64[D]"), side="right")
