@@ -1,0 +1,82 @@
+"""A forecast's paths, joined to the hours already measured, as daily statistics."""
+
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from hazecast.core.clock import HOUR, period_edges
+from hazecast.core.forecast import Forecast
+from hazecast.core.observations import Observations
+from hazecast.outlook.inputs import Input, daily_statistics
+from hazecast.standards import Standard
+from hazecast.standards.averaging import Days
+from hazecast.standards.engine import Statistics
+
+OUTLOOK_DAYS = 11  # The day of issue and the ten after it.
+HOURS_BEFORE = 32  # The longest day, and the seven hours before it that its first 8 h mean needs.
+STATIONS_AT_ONCE = 8  # Keeps the working arrays in the processor's cache, however large the network.
+
+
+def path_statistics(
+    forecast: Forecast, history: Observations, inputs: list[Input], standard: Standard
+) -> tuple[np.ndarray, Statistics]:
+    """Return the outlook's dates, and each input's daily statistic by day, station and path."""
+    before = HOURS_BEFORE if forecast.step == "hour" else 0
+    days = Days.of(
+        period_edges(forecast.issue_time - before * HOUR, before + forecast.paths.shape[2], forecast.step)[:-1]
+    )
+    today = int(np.searchsorted(days.bounds, before, side="right")) - 1
+    kept = slice(today, today + OUTLOOK_DAYS)
+    measured = _measured(history, forecast, before)
+    # Gaps are mended beforehand, and the horizon may end within the last day's ozone means.
+    capture = replace(standard.capture, day_hours=1, ozone=replace(standard.capture.ozone, needed=1))
+
+    def joined(rows: slice, variable: str) -> np.ndarray:
+        ahead = forecast.paths[rows, forecast.variables.index(variable)].transpose(1, 0, 2)
+        series = np.empty((before + len(ahead), *ahead.shape[1:]))
+        series[:before], series[before:] = measured[variable][:, rows, None], ahead
+        series[:before, np.isnan(ahead[0, :, 0])] = np.nan
+        missing = np.isnan(series[days.bounds[today] : before, :, 0]).sum(axis=0)
+        for station in np.flatnonzero(missing > _spare_hours(days, today, standard, variable)):
+            _mend(series[:, station], before, variable)
+        return series
+
+    parts = []
+    for first in range(0, len(forecast.stations), STATIONS_AT_ONCE):
+        series = cache(partial(joined, slice(first, first + STATIONS_AT_ONCE)))
+        parts.append(daily_statistics(inputs, series, forecast.step, days, capture))
+    return days.dates[kept], {item.key: np.concatenate([part[item.key][kept] for part in parts], 1) for item in inputs}
+
+
+def _measured(history: Observations, forecast: Forecast, hours: int) -> dict[str, np.ndarray]:
+    """Return, for each of the forecast's variables, the `hours` before the issue time by hour and station."""
+    stop = history.position(forecast.issue_time)
+    recent = history.window(stop - hours, stop)
+    row_of = {name: row for row, name in enumerate(history.stations)}
+    rows, unmeasured = [row_of.get(name, -1) for name in forecast.stations], np.full((1, hours), np.nan)
+    return {name: np.vstack([recent.get(name), unmeasured])[rows].T for name in forecast.variables}
+
+
+def _spare_hours(days: Days, today: int, standard: Standard, variable: str) -> int:
+    """Count the hours that today may lack and still have its statistic as the standard will compute it."""
+    if any((scale.pollutant, scale.averaging) == (variable, "8h") for scale in standard.editions[-1].daily):
+        return 8 - standard.capture.hours_of_eight
+    return int(days.bounds[today + 1] - days.bounds[today]) - standard.capture.day_hours
+
+
+def _mend(series: np.ndarray, before: int, variable: str) -> None:
+    """Estimate, in place, the unmeasured hours before the issue time. `series` is by hour and path.
+
+    Ozone follows the sun, so a missing hour takes the path's next value at the same time of day.
+    For the others a straight line joins the known hours, and ends at the path's first lead.
+    """
+    hours = np.arange(before + 1)
+    gaps = np.isnan(series[: before + 1, 0])
+    if variable == "o3":
+        series[hours[gaps]] = series[before + (hours[gaps] - before) % 24]
+    elif not gaps[before]:
+        known = hours[~gaps]
+        share_of_first_lead = np.interp(hours[gaps], known, known == before)
+        rest = np.interp(hours[gaps], known, np.where(known == before, 0, series[known, 0]))
+        series[hours[gaps]] = rest[:, None] + share_of_first_lead[:, None] * series[before]

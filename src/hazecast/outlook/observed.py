@@ -1,0 +1,162 @@
+"""The index of measured hours and days."""
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.clock import Step, midnights
+from hazecast.core.errors import InputError
+from hazecast.core.observations import Flag, Observations
+from hazecast.outlook.inputs import REPORTED, Input, daily_inputs, daily_statistics, inputs_for, labels
+from hazecast.standards import Standard, get_standard
+from hazecast.standards.averaging import Days, hourly_statistic
+from hazecast.standards.engine import Assessment, Statistics, as_tabled, assess
+
+
+def aqi_table(observations: Observations, standard: str | Standard, period: Step) -> pd.DataFrame:
+    """Return the index that the standard would publish for each station and hour or day.
+
+    Returns
+    -------
+    Columns `station start end standard aqi level category primary`, then `pm25_index` and so on, and
+    `nowcast_pm25` [µg/m³] where the standard reads one. `standard` names the edition in force. A period with
+    too little data keeps its row, empty. `index_parts` also says what the index could not rest on.
+    """
+    standard = get_standard(standard)
+    inputs = inputs_for(observations.variables, observations.step, standard, period)
+    if problem := why_no_index(observations, standard, period):
+        raise InputError(problem)
+    days = Days.of(observations.edges[:-1])
+    listed = _listed(observations, inputs)
+    if period == "hour":
+        edges, dates = observations.edges, np.repeat(days.dates, np.diff(days.bounds))
+        statistics = {
+            item.key: hourly_statistic(observations.get(item.variable).T, item.averaging, standard.capture)
+            for item in inputs
+        }
+    else:
+        dates, listed = days.dates, days.reduce(np.any, listed)
+        edges = midnights(pd.DatetimeIndex(np.append(dates, dates[-1] + 1)).as_unit("us"), observations.zone)
+        statistics = _days(observations, inputs, days, standard)
+    assessment = assess(standard, period, statistics, dates)
+    index = np.where(assessment.publishable(_monitored(observations, inputs)), assessment.index, np.nan)
+
+    station, time = np.nonzero(listed.T)
+    last_number = np.array([edition.last_number or np.inf for edition in standard.editions])[assessment.editions[time]]
+
+    def numbers(values: np.ndarray) -> pd.api.extensions.ExtensionArray:
+        values = values[time, station]
+        return pd.arrays.IntegerArray(np.nan_to_num(values).astype(np.int32), ~(values <= last_number))
+
+    levels = standard.level_numbers(index[time, station])
+    return pd.DataFrame(
+        {
+            "station": pd.array(observations.stations, dtype="str").take(station),
+            "start": edges[time],
+            "end": edges[time + 1],
+            "standard": pd.array(assessment.edition_names, dtype="str").take(time),
+            "aqi": numbers(index),
+            "level": pd.arrays.IntegerArray(levels.astype(np.int32), levels == 0),
+            "category": pd.array([None, *(level.name for level in standard.levels)], dtype="str").take(levels),
+            "primary": pd.array(assessment.primary(index)[time, station], dtype="str"),
+            **{f"{name}_index": numbers(values) for name, values in assessment.sub_indices.items()},
+            **{name: values[time, station] for name, values in _nowcasts(statistics, assessment).items()},
+        }
+    )
+
+
+def observed_days(
+    observations: Observations, standard: str | Standard, reported: bool = False, area: str | None = None
+) -> pd.DataFrame:
+    """Return each station's days as an outlook would state them, to score it against.
+
+    Data capture and the rules on missing pollutants hold, but a station is asked only for the pollutants
+    that it measures, as its forecast is.
+
+    Parameters
+    ----------
+    reported : Take the index from the file's own `aqi`; the pollutants then give only the primary.
+    area : The station that is the mean of the others. Some standards take the highest of them instead.
+
+    Returns
+    -------
+    Columns `station date aqi level primary heavy` and each pollutant's daily statistic, for the days that
+    have an index. `date` is text, YYYY-MM-DD.
+    """
+    standard = get_standard(standard)
+    inputs = daily_inputs(observations.variables, observations.step, standard, reported)
+    days = Days.of(observations.edges[:-1])
+    statistics = _days(observations, inputs or [REPORTED], days, standard)
+    take_highest_monitor(statistics, observations.stations, area, standard)
+    assessment = assess(standard, "day", statistics, days.dates)
+    if REPORTED in inputs:
+        index = statistics[REPORTED.key].round()
+    else:
+        allowed = assessment.publishable(_monitored(observations, inputs), as_far_as_monitored=True)
+        index = np.where(allowed, assessment.index, np.nan)
+    station, day = np.nonzero(~np.isnan(index.T))
+    return pd.DataFrame(
+        {
+            "station": pd.array(observations.stations, dtype="str").take(station),
+            "date": pd.array(days.dates.astype(str), dtype="str").take(day),
+            "aqi": index[day, station],
+            "level": standard.level_numbers(index[day, station]),
+            "primary": pd.array(assessment.primary(index)[day, station], dtype="str"),
+            "heavy": index[day, station] > standard.heavy_above,
+            **{item.column: statistics[item.key][day, station] for item in inputs if item.column},
+        }
+    )
+
+
+def take_highest_monitor(
+    statistics: Statistics, stations: tuple[str, ...], area: str | None, standard: Standard
+) -> None:
+    """Give `area` the highest of the other stations' statistics, in place, if the standard says so."""
+    if standard.area == "highest" and area in stations and len(stations) > 1:
+        row = stations.index(area)
+        for values in statistics.values():
+            values[:, row] = np.nan
+            values[:, row] = np.fmax.reduce(values, axis=1)
+
+
+def why_no_index(observations: Observations, standard: Standard, period: Step) -> str | None:
+    """Name the cause and the remedy if these measurements can give no index at all."""
+    source = ", ".join(observations.sources[:3]) or "The data"
+    if (observations.step, period) == ("day", "hour"):
+        return f"{source}: the values are daily, so they give no hourly index. Use --period day."
+    if inputs_for(observations.variables, observations.step, standard, period):
+        return None
+    if "o3" in observations.variables:
+        return (
+            f"{source}: the only pollutant is daily ozone, and a day's mean gives no index. "
+            "If it is each day's highest 8 h mean, say so with --column NAME=o3_8h."
+        )
+    return (
+        f"{source}: none of {labels(standard.pollutants)} is there, so there is no {standard.name} index. "
+        "Say what a column holds with --column NAME=VARIABLE."
+    )
+
+
+def _days(observations: Observations, inputs: list[Input], days: Days, standard: Standard) -> Statistics:
+    return daily_statistics(
+        inputs, lambda name: observations.get(name).T.copy(), observations.step, days, standard.capture
+    )
+
+
+def _monitored(observations: Observations, inputs: list[Input]) -> dict[str, np.ndarray]:
+    return {item.pollutant: ~np.isnan(observations.get(item.variable)).all(axis=1) for item in inputs}
+
+
+def _listed(observations: Observations, inputs: list[Input]) -> np.ndarray:
+    """Mark, by period and station, the span from a station's first row in the source to its last."""
+    columns = sorted({observations.variables.index(item.variable) for item in inputs})
+    rows = (observations.flags[:, columns] != Flag.ABSENT).any(axis=1).T
+    return np.maximum.accumulate(rows) & np.maximum.accumulate(rows[::-1])[::-1]
+
+
+def _nowcasts(statistics: Statistics, assessment: Assessment) -> dict[str, np.ndarray]:
+    edition = assessment.standard.editions[-1]
+    return {
+        f"nowcast_{scale.pollutant}": as_tabled(statistics[scale.pollutant, "nowcast"], scale, edition)
+        for scale in edition.hourly
+        if scale.averaging == "nowcast" and (scale.pollutant, "nowcast") in statistics
+    }
