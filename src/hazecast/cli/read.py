@@ -1,3 +1,68 @@
+"""`hazecast read`: what the files hold, and what was set aside."""
+
+from typing import TYPE_CHECKING
+
 import typer
 
+from hazecast.cli import options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hazecast.core.observations import Observations
+
 commands = typer.Typer()
+
+PRINTED_ROWS = 100
+
+
+@commands.command()
+def read(
+    files: options.Files,
+    out: options.OutTable = None,
+    timezone: options.Timezone = None,
+    stamp: options.Stamp = None,
+    unit: options.Units = None,
+    column: options.Columns = None,
+    rename: options.Renames = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """Show how files are understood, and write their values as one clean table."""
+    from hazecast.core.output import with_iso_times, write_table
+    from hazecast.readers import summary
+    from hazecast.readers.join import survey
+
+    found = survey(files, options.read_options(timezone, stamp, unit, column, rename, date_order))
+    for part in found.parts:
+        typer.echo(_heading(part))
+        _print(summary.variables_table(part))
+        _print(summary.stations_table(part))
+    for note in dict.fromkeys(note for part in found.parts for note in part.notes):
+        typer.echo(f"Note: {note}")
+    if not found.parts:
+        typer.echo(f"A list of {len(found.sites):,} stations, with no measurements.")
+    if out:
+        table = summary.values_table(found.parts) if found.parts else summary.sites_table(found.sites)
+        write_table(table, out)
+        typer.echo(f"Wrote {len(table):,} rows to {out}.")
+    elif not found.parts:
+        _print(summary.sites_table(found.sites))
+    elif sum(part.values.size for part in found.parts) <= PRINTED_ROWS:
+        _print(with_iso_times(summary.values_table(found.parts)))
+    else:
+        typer.echo("Write every value with --out TABLE.")
+
+
+def _heading(part: "Observations") -> str:
+    clock = str(part.zone) if part.zone_known else "the files' own clock"
+    return (
+        f"{len(part.stations):,} station{'s' * (len(part.stations) != 1)}, "
+        f"{len(part):,} {part.step}{'s' * (len(part) != 1)} from {part.start.isoformat()} to {part.end.isoformat()} "
+        f"({clock})"
+    )
+
+
+def _print(table: "pd.DataFrame") -> None:
+    text = table.head(PRINTED_ROWS).to_string(index=False, na_rep="", float_format="{:.6g}".format)
+    more = f"\n… and {len(table) - PRINTED_ROWS:,} more" if len(table) > PRINTED_ROWS else ""
+    typer.echo(f"\n{text}{more}\n")

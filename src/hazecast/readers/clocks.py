@@ -1,0 +1,121 @@
+"""Which zone the readings are in, where files give offsets, zones, or neither."""
+
+import datetime as dt
+from collections.abc import Iterator, Sequence
+from zoneinfo import ZoneInfo, available_timezones
+
+import numpy as np
+import pandas as pd
+
+from hazecast.readers.readings import Readings
+from hazecast.readers.stamps import DAY_S
+
+# Many zones share their offsets. These are tried first, so that the one named is the one most people mean.
+COMMON_ZONES = (
+    "Europe/London", "Europe/Berlin", "Europe/Athens", "America/New_York", "America/Chicago", "America/Denver",
+    "America/Los_Angeles", "America/Anchorage", "America/Halifax", "America/Santiago", "Australia/Sydney",
+    "Australia/Adelaide", "Pacific/Auckland",
+)  # fmt: skip
+
+
+def as_times(seconds: np.ndarray) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(seconds.astype(np.int64).astype("M8[s]"))
+
+
+def as_seconds(times: pd.DatetimeIndex) -> np.ndarray:
+    """Count seconds since 1970: in UTC for zoned times, else on their own clock."""
+    return times.values.astype("M8[s]").astype(np.int64)
+
+
+def spell(wall: int) -> str:
+    return str(np.datetime64(int(wall), "s"))[:16].replace("T", " ")
+
+
+def offsets_at(instants: np.ndarray, zone: dt.tzinfo) -> np.ndarray:
+    """Return how far the clocks of `zone` are ahead of UTC at each instant. [s]"""
+    local = as_times(instants).tz_localize(dt.UTC).tz_convert(zone).tz_localize(None)
+    return as_seconds(local) - instants.astype(np.int64)
+
+
+def offsets_of_wall(wall: np.ndarray, zone: dt.tzinfo) -> tuple[np.ndarray, np.ndarray]:
+    """Return the offset of each clock reading before and after a change; they differ only inside one. [s]"""
+    if (fixed := zone.utcoffset(None)) is not None:
+        return (np.full(len(wall), int(fixed.total_seconds())),) * 2
+    before, after = offsets_at(wall - DAY_S, zone), offsets_at(wall + DAY_S, zone)
+    if (before == after).all():
+        return before, after
+    fits_before, fits_after = (offsets_at(wall - offset, zone) == offset for offset in (before, after))
+    return np.where(fits_after & ~fits_before, after, before), np.where(fits_before & ~fits_after, before, after)
+
+
+def by_clock(readings: Sequence[Readings], chosen: dt.tzinfo | None) -> list[tuple[dt.tzinfo | None, list[Readings]]]:
+    """Group readings by zone. Those whose zone is not known come under None."""
+    if chosen:
+        return [(chosen, list(readings))]
+    zoned = [one for one in readings if one.periods.known]
+    groups: list[tuple[dt.tzinfo | None, list[Readings]]] = []
+    if zoned and (zone := _common_zone(zoned)):
+        groups.append((zone, zoned))
+    elif zoned:
+        groups += [(_common_zone(group) or _first_zone(group), group) for group in _by_station_offsets(zoned)]
+    if len(zoned) < len(readings):
+        groups.append((None, [one for one in readings if not one.periods.known]))
+    return groups
+
+
+def _evidence(readings: Sequence[Readings]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the instants of the stamps in order, with the offset of each."""
+    wall, offset = np.concatenate(
+        [(one.periods.wall[rows], one.periods.offset[rows]) for one in readings for rows in [one.rows()]], axis=1
+    )
+    order = np.argsort(wall - offset, kind="stable")
+    return (wall - offset)[order], offset[order]
+
+
+def _common_zone(readings: Sequence[Readings]) -> dt.tzinfo | None:
+    """Find a zone whose clocks agree with every stamp."""
+    named = list(dict.fromkeys(one.periods.zone for one in readings))
+    if len(named) == 1 and named[0]:
+        return named[0]
+    instants, offsets = _evidence(readings)
+    changes = np.flatnonzero(np.diff(offsets))[:50]
+    telling = np.concatenate([[0, -1], changes, changes + 1])
+
+    def fits(zone: dt.tzinfo, among: np.ndarray | slice) -> bool:
+        # The hour that ends at a change may be stamped on either clock.
+        agree = [offsets_at(instants[among] - earlier, zone) == offsets[among] for earlier in (0, 1)]
+        return bool(np.any(agree, axis=0).all())
+
+    def candidates() -> Iterator[dt.tzinfo]:
+        yield from filter(None, named)
+        yield _fixed(offsets[0])
+        if np.ptp(offsets) <= 2 * 3600:
+            yield from map(ZoneInfo, COMMON_ZONES)
+            yield from map(ZoneInfo, sorted(name for name in available_timezones() if "/" in name))
+
+    return next((zone for zone in candidates() if fits(zone, telling) and fits(zone, slice(None))), None)
+
+
+def _first_zone(readings: Sequence[Readings]) -> dt.tzinfo:
+    """For stamps that no one zone explains: a local offset says more about the days than UTC does."""
+    offsets = _evidence(readings)[1]
+    named = (one.periods.zone for one in readings if one.periods.zone and one.periods.offset.any())
+    return next(named, None) or _fixed(offsets[(offsets != 0).argmax()])
+
+
+def _fixed(offset: int) -> dt.tzinfo:
+    return dt.timezone(dt.timedelta(seconds=int(offset)))
+
+
+def _by_station_offsets(readings: Sequence[Readings]) -> Iterator[list[Readings]]:
+    """Group the stations that use the same offsets."""
+    used: dict[str, set[int]] = {}
+    for one in readings:
+        offsets = one.periods.offset[one.row]
+        for offset in np.unique(offsets):
+            for name in one.take(offsets == offset).names():
+                used.setdefault(name, set()).add(int(offset))
+    for offsets_used in sorted({tuple(sorted(own)) for own in used.values()}):
+        members = {name for name, own in used.items() if own == set(offsets_used)}
+        taken = (one.take(np.array([name in members for name in one.stations])[one.station]) for one in readings)
+        yield [one for one in taken if len(one.row)]

@@ -1,0 +1,146 @@
+"""Going through every file and sheet of a source, and gathering what they hold."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.errors import InputError
+from hazecast.core.notes import Note
+from hazecast.core.observations import Flag, Observations
+from hazecast.core.progress import track
+from hazecast.core.variables import VARIABLES
+from hazecast.readers.clocks import as_seconds
+from hazecast.readers.columns import identify, meaning_of
+from hazecast.readers.files import Unpacker
+from hazecast.readers.formats import FailedDownload, from_frame, sheets
+from hazecast.readers.messages import listed
+from hazecast.readers.options import ReadOptions
+from hazecast.readers.plausibility import in_canonical_units
+from hazecast.readers.readings import Collection, Periods, Readings
+from hazecast.readers.recognise import STATION_LIST, recognise
+from hazecast.readers.stations import station_codes, unify
+from hazecast.readers.table import NotData, Table
+from hazecast.readers.translate import Translator
+
+Item = str | os.PathLike[str] | pd.DataFrame | Observations
+Source = Item | Sequence[Item]
+FRAME = "the DataFrame"
+
+
+def items_of(source: Source) -> list[Item]:
+    items = list(source) if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+    for item in items:
+        if not isinstance(item, str | os.PathLike | pd.DataFrame | Observations):
+            raise InputError(f"A {type(item).__name__} cannot be read. Give a path, a DataFrame or a list of them.")
+    if not items:
+        raise InputError("There is nothing to read. Give at least one file.")
+    return items
+
+
+def collect(source: Source, options: ReadOptions) -> Collection:
+    """Return all readings, in canonical units and in the order of their sources."""
+    for target in options.columns.values():
+        meaning_of(target)
+    found, unpacker = Collection(), Unpacker()
+    layouts: dict[str, list[str]] = {}
+    skipped: list[NotData] = []
+    for item in items_of(source):
+        if isinstance(item, Observations):
+            _add_observations(item, found)
+            continue
+        faults, tables = [], 0
+        for sheet in _sheets(item, unpacker):
+            try:
+                if isinstance(sheet, NotData):
+                    raise sheet
+                layouts.setdefault(_add_sheet(sheet, options, found), []).append(sheet.name)
+                tables += 1
+            except NotData as fault:
+                faults.append(fault)
+        if not tables and not faults:
+            raise InputError(f"{item}: there are no files in it. Check the path.")
+        if not tables and (real := [fault for fault in faults if not isinstance(fault, FailedDownload)]):
+            raise real[0]
+        skipped += faults
+    if not found.readings and not found.sites:
+        raise skipped[0] if skipped else InputError("There are no measurements to read. Check the files.")
+    found.notes[:0] = _file_notes(layouts, skipped)
+    found.readings = in_canonical_units(found.readings, options, found.notes)
+    unify(found, options.renames)
+    return found
+
+
+def _sheets(item: str | os.PathLike[str] | pd.DataFrame, unpacker: Unpacker) -> Iterator[Table | NotData]:
+    if isinstance(item, pd.DataFrame):
+        yield from_frame(item, FRAME)
+        return
+    for file in track(unpacker.open(Path(item)), "Reading files"):
+        try:
+            yield from sheets(file)
+        except NotData as fault:
+            yield fault
+
+
+def _add_sheet(sheet: Table, options: ReadOptions, found: Collection) -> str:
+    """Read one sheet, and return the name of its layout."""
+    layout, table = recognise(sheet, options)
+    if not len(table):
+        raise FailedDownload(sheet.name, "has no rows under its header")
+    if layout is STATION_LIST:
+        station_codes(table, identify(table, layout, options.columns), found)
+        return layout.name
+    before = len(found.readings)
+    for plain in layout.reshape(table):
+        if len(plain):
+            Translator(plain, layout, options, found).run()
+    if len(found.readings) == before:
+        raise NotData(sheet.name, "has no variable that hazecast knows", "Export a pollutant such as PM2.5.")
+    if standard := layout.standard(table) if callable(layout.standard) else layout.standard:
+        found.standards[sheet.name] = standard
+    if layout.note:
+        found.notes.append(layout.note)
+    return layout.name
+
+
+def _file_notes(layouts: dict[str, list[str]], skipped: list[NotData]) -> list[Note]:
+    reasons: dict[str, list[str]] = {}
+    for fault in skipped:
+        reasons.setdefault(fault.reason, []).append(fault.name)
+    return [
+        *(Note("Read as {layout}: {files}.", layout=name, files=listed(files, 3)) for name, files in layouts.items()),
+        *(
+            Note("Skipped, as it {reason}: {files}.", reason=reason, files=listed(_shortened(files), 100))
+            for reason, files in reasons.items()
+        ),
+    ]
+
+
+def _shortened(names: list[str]) -> list[str]:
+    """Give each folder only with its first file."""
+    folders = ["", *(name.rpartition("/")[0] for name in names)]
+    return [name.rpartition("/")[2] if folders[i] == folders[i + 1] else name for i, name in enumerate(names)]
+
+
+def _add_observations(observations: Observations, found: Collection) -> None:
+    starts = observations.edges[:-1]
+    wall = as_seconds(starts.tz_localize(None))
+    everywhere = np.ones(len(wall), bool)
+    daily = everywhere & (observations.step == "day")
+    periods = Periods(
+        wall, wall - as_seconds(starts), daily, everywhere, True, observations.zone_known, observations.zone
+    )
+    source = observations.sources[0] if observations.sources else "the observations"
+    for position, variable in enumerate(observations.variables):
+        flags = observations.flags[:, position]
+        station, row = cells = np.nonzero(flags != Flag.ABSENT)
+        if row.size:
+            about = (source, variable, variable, VARIABLES[variable].unit, observations.step, periods)
+            values = observations.values[:, position][cells]
+            found.readings.append(Readings(*about, observations.stations, row, station, values, flags[cells], True))
+    found.sites |= observations.sites
+    found.notes += observations.notes
+    if observations.standard:
+        found.standards[source] = observations.standard

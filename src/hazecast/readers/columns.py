@@ -1,0 +1,166 @@
+"""What each column of a table holds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from hazecast.core.errors import InputError
+from hazecast.core.variables import VARIABLES
+from hazecast.readers.layout import Layout
+from hazecast.readers.stamps import looks_like_date
+from hazecast.readers.table import Table, as_text
+from hazecast.readers.vocabulary import MEANINGS, ROLE_WORDS, UNIT_WORDS, key, split_header, unit_named
+
+OTHERS = "*"
+STATION_ROLES = ("station_id", "station", "name", "area")  # The first that a table has names its stations.
+COMPANIONS = {"flag": "flag", "qc": "flag", "status": "flag", "unit": "unit", "units": "unit"}  # As in pm25_flag.
+SAID, LAYOUT = -2, -1  # Ranks that beat every word of the vocabulary.
+
+
+@dataclass
+class Measure:
+    """Columns of one variable: a single one, or one for each station. `variable` is None where each row names it."""
+
+    variable: str | None
+    columns: list[int]
+    unit: str | None = None
+    by_station: bool = False
+    roles: dict[str, int] = field(default_factory=dict)  # Its own columns of flags and units.
+
+
+@dataclass
+class Columns:
+    """The positions of a table's time, station and other describing columns, and of its values."""
+
+    roles: dict[str, int] = field(default_factory=dict)
+    measures: list[Measure] = field(default_factory=list)
+    unread: list[int] = field(default_factory=list)
+
+    @property
+    def has_time(self) -> bool:
+        return bool(self.roles.keys() & {"time", "date", "start", "end"}) or self.has("year", "month", "day")
+
+    @property
+    def stations(self) -> list[int]:
+        return [self.roles[role] for role in STATION_ROLES if role in self.roles]
+
+    def has(self, *roles: str) -> bool:
+        return all(role in self.roles for role in roles)
+
+
+@dataclass(frozen=True)
+class _Claim:
+    rank: int
+    column: int
+    unit: str | None
+
+
+@lru_cache(maxsize=1_000)
+def meaning_of(target: str) -> tuple[str, str | None]:
+    """Read the right side of `--column`: a variable, perhaps with its unit, or the part that a column plays."""
+    word, unit = split_header(target)
+    if word not in MEANINGS:
+        raise InputError(f"--column cannot make a column {target!r}. Choose from: {', '.join(VARIABLES | ROLE_WORDS)}.")
+    return MEANINGS[word][0], unit
+
+
+def named(text: str, layout: Layout, said: Mapping[str, str]) -> tuple[str | None, str | None, int]:
+    """Return what a header or a row's label stands for, its unit, and how firm that reading is."""
+    word, unit = split_header(text)
+    for name, target in said.items():
+        if key(name) and key(name) in (word, key(text)) and not name.isdecimal():
+            return meaning_of(target)[0], meaning_of(target)[1] or unit, SAID
+    if word in layout.columns:
+        return layout.columns[word], unit, LAYOUT
+    meaning, rank = MEANINGS.get(word, (None, 0))
+    return meaning, unit, rank
+
+
+def identify(table: Table, layout: Layout, said: Mapping[str, str]) -> Columns:
+    """Give each column its part: as the user `said`, as the layout declares, or as its name suggests."""
+    claims: dict[str | None, list[_Claim]] = {}
+    for column, name in enumerate(table.header[: table.cells.num_columns]):
+        meaning, unit, rank = named(name, layout, said)
+        if target := said.get(str(column + 1)):
+            (meaning, stated), rank = meaning_of(target), SAID
+            unit = stated or unit
+        elif rank != SAID and name.strip() in ("No", "No."):  # A row number, where nitric oxide is NO or no.
+            meaning = "ignore"
+        claims.setdefault(meaning, []).append(_Claim(rank, column, unit))
+    claims.pop("ignore", None)
+    found = Columns(unread=[claim.column for claim in claims.pop(None, [])])
+    best = {meaning: min(rivals, key=lambda claim: claim.rank) for meaning, rivals in claims.items() if meaning}
+    found.roles = {role: claim.column for role, claim in best.items() if role in ROLE_WORDS}
+    if "station" in best and best["station"].rank == SAID:
+        found.roles.pop("station_id", None)
+    _find_dates(table, found)
+    for meaning in best:
+        if meaning in VARIABLES:
+            found.measures.append(_measure(table, found, meaning, claims[meaning]))
+    if "value" in best and found.has("variable"):
+        found.measures = [Measure(None, [best["value"].column], best["value"].unit)]
+    elif others := said.get(OTHERS, layout.columns.get(OTHERS)):
+        _take_stations(table, found, *meaning_of(others))
+    elif found.has("variable") and not found.measures and not found.stations:
+        _take_stations(table, found, "value", None)
+    return found
+
+
+def _find_dates(table: Table, found: Columns) -> None:
+    """A column of dates may have any name, in any language, or none."""
+    if found.roles.keys() & {"date", "start", "end"} or found.has("year", "month", "day"):
+        return
+    candidates = [found.roles[role] for role in ("time", "day") if role in found.roles] + found.unread[:20]
+    for column in candidates:
+        if any(map(looks_like_date, as_text(table.cells.column(column).slice(0, 3)).to_pylist())):
+            found.unread = [other for other in found.unread if other != column]
+            if column != found.roles.get("time"):
+                found.roles["date"] = column
+            return
+
+
+def _measure(table: Table, found: Columns, variable: str, claims: list[_Claim]) -> Measure:
+    first, *rivals = sorted(claims, key=lambda claim: claim.rank)
+    equals = [claim for claim in rivals if claim.rank == first.rank]
+    if equals and first.rank == SAID and not found.stations:
+        return Measure(variable, [claim.column for claim in (first, *equals)], first.unit, by_station=True)
+    if equals and VARIABLES[variable].kind != "weather":
+        raise InputError(
+            f"{table.name}: columns {first.column + 1} and {equals[0].column + 1} both hold {variable}. "
+            f"Leave one out, as with --column {equals[0].column + 1}=ignore."
+        )
+    found.unread += [claim.column for claim in rivals]
+    measure = Measure(variable, [first.column], first.unit)
+    companions = {table.keys[first.column] + ending: role for ending, role in COMPANIONS.items()}
+    measure.roles = {companions[table.keys[c]]: c for c in found.unread if table.keys[c] in companions}
+    found.unread = [column for column in found.unread if column not in measure.roles.values()]
+    return measure
+
+
+def _take_stations(table: Table, found: Columns, meaning: str, unit: str | None) -> None:
+    """Read the remaining columns as a station each."""
+    if meaning not in VARIABLES and not (meaning == "value" and found.has("variable")):
+        return
+    columns = sorted(column for column in found.unread if table.header[column].strip())
+    if columns and not found.measures and not found.stations:
+        unit = unit or next((stated for column in columns if (stated := _unit_in(table.header[column]))), None)
+        found.measures = [Measure(meaning if meaning in VARIABLES else None, columns, unit, by_station=True)]
+        found.unread = []
+
+
+def _unit_in(header: str) -> str | None:
+    unit = split_header(header)[1]
+    return unit if unit in UNIT_WORDS else None
+
+
+def take_units_row(table: Table, found: Columns) -> bool:
+    """Use the row under the header if it gives units in place of values, and say whether it did."""
+    cells = {id(m): as_text(table.cells.column(m.columns[0]).slice(0, 1))[0].as_py() for m in found.measures}
+    units = {measure: unit_named(cell) for measure, cell in cells.items()}
+    stamps = [found.roles[role] for role in ("time", "date", "start", "end", "year") if role in found.roles]
+    dated = any(mark.isdigit() for mark in str(table.cells.column(stamps[0])[0].as_py())[:4])
+    if dated or not any(unit in UNIT_WORDS for unit in units.values()):
+        return False
+    for measure in found.measures:
+        measure.unit = measure.unit or units[id(measure)]
+    return True

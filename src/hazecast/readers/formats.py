@@ -1,0 +1,199 @@
+"""From a file's bytes to sheets of cells: delimited text, workbooks, Parquet, JSON and DataFrames."""
+
+import csv
+import datetime as dt
+import io
+import json
+import re
+import zipfile
+from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice, zip_longest
+from pathlib import PurePosixPath
+from typing import Any
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
+
+from hazecast.core.errors import InputError
+from hazecast.readers import limits
+from hazecast.readers.files import UNPACKING_ERRORS, ZIP, File
+from hazecast.readers.layouts import json_frames
+from hazecast.readers.table import Column, NotData, Table, unnamed
+
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]  # Unrestricted, GBK is taken for Korean or Cyrillic.
+OLD_WORKBOOK, PARQUET = b"\xd0\xcf\x11\xe0", b"PAR1"
+SEPARATORS = {",": 0.75, ";": 1, "\t": 1, "|": 1}  # A comma counts less, as it may be a decimal mark.
+SAMPLE_LINES, SAMPLE_CHARACTERS = 100, 200_000
+
+
+class FailedDownload(NotData):
+    """What a server sends in place of data. It is skipped even where it was named on its own."""
+
+
+def sheets(file: File) -> list[Table]:
+    """Tell a file's format by its content, whatever its name, and return its sheets."""
+    if file.fault:
+        raise NotData(file.name, file.fault)
+    stem = re.sub(r"(\.[A-Za-z]\w{1,6})?(\.gz)?$", "", PurePosixPath(file.name).name, count=1, flags=re.IGNORECASE)
+    if file.content.startswith((ZIP, OLD_WORKBOOK)):
+        return _workbook(file, stem)
+    if file.content.startswith(PARQUET):
+        return [_parquet(file, stem)]
+    match = charset_normalizer.from_bytes(file.content, cp_isolation=ENCODINGS).best()
+    if match is None:
+        raise NotData(file.name, "is not text, a workbook or Parquet", "Save it as CSV in UTF-8.")
+    text = str(match)
+    opening = text[:SAMPLE_CHARACTERS].lstrip()
+    if not opening:
+        raise FailedDownload(file.name, "is empty")
+    if re.match(r"<(!doctype|html|head|body|\?xml|!--|h1|title)", opening, re.IGNORECASE):
+        raise FailedDownload(file.name, "is a web page, not data")
+    if re.match(r"\{|\[\s*[{\]]", opening):
+        return _json(file.name, stem, text)
+    return [Table(file.name, stem, _delimited(file.name, text))]
+
+
+def from_frame(frame: pd.DataFrame, name: str, stem: str = "") -> Table:
+    """Take a DataFrame, with its index as columns unless that only counts the rows."""
+    if frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index):
+        frame = frame.reset_index(allow_duplicates=True)
+    header = [" ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in frame.columns]
+    return Table(name, stem, unnamed([_typed(series) for _, series in frame.items()]), header)
+
+
+def _typed(series: pd.Series) -> Column:
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.astype(str)
+    if series.dtype.kind in "iufM" or isinstance(series.dtype, pd.StringDtype):
+        return pa.array(series, from_pandas=True)
+    return pa.array([_cell_text(cell) for cell in series.astype(object).where(series.notna(), "")], pa.string())
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float):
+        text = repr(float(cell)).removesuffix(".0")
+        return f"{text}0" if text[-4:-3] == "." else text  # 1.234 as a true number is never 1,234.
+    if isinstance(cell, dt.timedelta):
+        return "{}:{:02}".format(*divmod(round(cell.total_seconds() / 60), 60))
+    return str(cell).encode(errors="replace").decode()
+
+
+def _parquet(file: File, stem: str) -> Table:
+    try:
+        parquet = pyarrow.parquet.ParquetFile(io.BytesIO(file.content))
+        about = parquet.metadata
+        limits.TABLE_CELLS.check(about.num_rows * about.num_columns, file.name)
+        limits.FILE_BYTES.check(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)), file.name)
+        return from_frame(parquet.read().to_pandas(), file.name, stem)
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError):
+        raise NotData(file.name, "is a damaged Parquet file") from None
+
+
+def _workbook(file: File, stem: str) -> list[Table]:
+    try:
+        if file.content.startswith(ZIP):
+            _check_sheet_sizes(file)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
+        merges = b"opendocument" not in file.content[:200]  # calamine cannot list those of an .ods.
+        grids = {name: _grid(book.get_sheet_by_name(name, load_merged_cells=merges)) for name in book.sheet_names}
+    except InputError:
+        raise
+    except (CalamineError, OverflowError, *UNPACKING_ERRORS):
+        raise NotData(file.name, "is a damaged or protected workbook", "Save it again, with no password.") from None
+    tables = {
+        name: Table(file.name, stem, _from_rows([[_cell_text(cell) for cell in row] for row in grid]))
+        for name, grid in grids.items()
+        if grid
+    }
+    if not tables:
+        raise FailedDownload(file.name, "is empty")
+    if len(tables) == 1:
+        return list(tables.values())
+    return [replace(table, name=f"{file.name} [{name}]", sheet=name) for name, table in tables.items()]
+
+
+def _grid(sheet: CalamineSheet) -> list[list[Any]]:
+    """Return a sheet's rows. A station or a date that is merged down several rows stands in each."""
+    rows = sheet.to_python(skip_empty_area=False)
+    with suppress(MergedCellsNotSupported, IndexError):
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+            if left == right and not isinstance(rows[top][left], float):
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left] = rows[top][left]
+    return rows
+
+
+def _check_sheet_sizes(file: File) -> None:
+    """A sheet is loaded as a full rectangle, so one far cell can ask for billions."""
+    with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+        for member in archive.infolist():
+            if member.filename.startswith("xl/worksheets/"):
+                xml = archive.open(member).read(member.file_size)
+                rows = max(map(int, re.findall(rb'row r="(\d{1,9})"', xml)), default=0)
+                letters = set(re.findall(rb'c r="([A-Z]{2,3})\d', xml))
+                columns = max((sum((c - 64) * 26**i for i, c in enumerate(name[::-1])) for name in letters), default=26)
+                limits.SHEET_CELLS.check(rows * columns, file.name)
+
+
+def _json(name: str, stem: str, text: str) -> list[Table]:
+    try:
+        frames = json_frames(json.loads(text))
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise NotData(name, "is JSON that is damaged, or in no known layout") from None
+    if not frames:
+        raise FailedDownload(name, "is a reply with no data")
+    return [from_frame(frame, name, stem) for frame in frames]
+
+
+def _delimited(name: str, text: str) -> pa.Table:
+    """Split text into cells, a row for each line, however many cells each has."""
+    lines = list(islice(io.StringIO(text[:SAMPLE_CHARACTERS], newline=None), SAMPLE_LINES))
+    unquoted = [re.sub(r'"[^"]*"', "", line) for line in lines]
+    separator = max(SEPARATORS, key=lambda mark: SEPARATORS[mark] * sum(line.count(mark) for line in unquoted))
+    ((width, _),) = Counter(line.count(separator) + 1 for line in unquoted).most_common(1)
+    limits.COLUMNS.check(width, name)
+    ragged: dict[int, str] = {}
+
+    def keep(row: pyarrow.csv.InvalidRow) -> str:
+        ragged[row.number - 1] = row.text
+        return "skip"
+
+    names = [str(position) for position in range(width)]
+    try:
+        cells = pyarrow.csv.read_csv(
+            pa.py_buffer(text.encode()),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=keep
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+        if text.count('"') % 2 and cells.num_rows + len(ragged) < text.count("\n"):
+            raise csv.Error("a quotation mark is never closed")
+        rows = {number: next(csv.reader([line], delimiter=separator), []) for number, line in ragged.items()}
+    except (pa.ArrowInvalid, csv.Error) as error:
+        raise NotData(name, f"cannot be split into cells ({error})", "Correct it, or export it again.") from None
+    return _with_rows(name, cells, rows) if rows else cells
+
+
+def _with_rows(name: str, cells: pa.Table, rows: dict[int, list[str]]) -> pa.Table:
+    """Put back in their places the rows that are longer or shorter than most."""
+    count, width = cells.num_rows + len(rows), max(map(len, rows.values()))
+    limits.COLUMNS.check(width, name)
+    limits.TABLE_CELLS.check(count * max(width, cells.num_columns), name)
+    places = np.concatenate([np.delete(np.arange(count), list(rows)), list(rows)])
+    joined = pa.concat_tables([cells, _from_rows(list(rows.values()))], promote_options="default")
+    return joined.take(np.argsort(places, kind="stable"))
+
+
+def _from_rows(rows: list[list[str]]) -> pa.Table:
+    return unnamed([pa.array(cells, pa.string()) for cells in zip_longest(*rows)])

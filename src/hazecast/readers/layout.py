@@ -1,0 +1,56 @@
+"""How a publisher's files are told, and what they leave unsaid."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from hazecast.readers.options import DateOrder, Stamp
+from hazecast.readers.table import Table
+
+
+def as_it_is(table: Table) -> Iterable[Table]:
+    return [table]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A layout only declares and reshapes. The plain table's reader does the rest.
+
+    Attributes
+    ----------
+    recognise : Whether a table with this header is one of the publisher's.
+    reshape : From the publisher's table to plain ones.
+    columns : By key, what a column holds where its name alone does not tell. `"*"` is every other column.
+    units : By variable, the unit where the file states none.
+    zone : The clock of the stamps, or None if the layout leaves it open.
+    stamp : Whether an hourly stamp starts or ends its hour.
+    stamp_stated : The publisher says so, and `--stamp` does not apply.
+    sentinels : Pollutant values that mean "missing", besides the usual -999 and its like.
+    standard : The index of the publisher's country, or how to find it in a table.
+    note : What a user should know about every such file.
+    from_json : The tables in a JSON document, or None if it is not this publisher's.
+    """
+
+    name: str
+    recognise: Callable[[Table], bool]
+    reshape: Callable[[Table], Iterable[Table]] = as_it_is
+    columns: Mapping[str, str] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
+    zone: str | None = None
+    stamp: Stamp = "end"
+    stamp_stated: bool = False
+    date_order: DateOrder | None = None
+    sentinels: tuple[float, ...] = ()
+    standard: str | Callable[[Table], str | None] | None = None
+    note: str | None = None
+    from_json: Callable[[Any], list[pd.DataFrame] | None] | None = None
+
+
+def has_columns(*choices: str) -> Callable[[Table], bool]:
+    """Recognise a header that has all the keys of any one choice."""
+    return lambda table: any(set(choice.split()) <= set(table.keys) for choice in choices)
+
+
+PLAIN = Layout("plain table", recognise=lambda _: True)

@@ -1,0 +1,34 @@
+"""AirNow's yearly files for US embassies and consulates, on a local clock that they do not name."""
+
+from collections.abc import Iterator
+
+from hazecast.core.notes import Note
+from hazecast.readers.layout import Layout, has_columns
+from hazecast.readers.table import Table, distinct, translated
+
+
+def _reshape(table: Table) -> Iterator[Table]:
+    parameter = table.column("parameter")
+    pollutants = {text: text.partition(" - ")[0] for text in distinct(parameter)[1]}  # As in "PM2.5 - Principal".
+    apart = {"year", "month", "day", "hour"} <= set(table.keys)
+    time = {part: table.column(part) for part in ("year", "month", "day", "hour")}
+    yield table.rebuilt(
+        {
+            **(time if apart else {"time": table.column("date")}),
+            "station": table.column("site"),
+            "variable": translated(parameter, pollutants),
+            "value": table.column("rawconc"),
+            "unit": table.column("concunit"),
+            "flag": table.column("qcname"),
+        }
+    )
+
+
+AIRNOW = Layout(
+    "AirNow",
+    has_columns("parameter rawconc"),
+    _reshape,
+    date_order="mdy",
+    standard="us",
+    note=Note("AirNow's Raw Conc. is read as the measurement. Its NowCast and AQI are derived from that."),
+)

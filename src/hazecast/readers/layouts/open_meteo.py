@@ -1,0 +1,73 @@
+"""Open-Meteo's CSV and JSON. One offset from UTC applies to every row, whatever the season and the zone's name."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from hazecast.core.errors import InputError
+from hazecast.readers.layout import Layout
+from hazecast.readers.table import Table, as_text, translated
+from hazecast.readers.vocabulary import key
+
+PLACE = ("latitude", "longitude", "utc_offset_seconds")
+
+
+def _locations(table: Table) -> list[dict[str, str]]:
+    """Read the lines above the table, which have a header of their own."""
+    rows = [row for row in table.above if any(cell.strip() for cell in row)]
+    for number, row in enumerate(rows):
+        if "utcoffsetseconds" in (words := [key(cell) for cell in row]):
+            return [dict(zip(words, map(str.strip, line), strict=False)) for line in rows[number + 1 :]]
+    return []
+
+
+def _recognise(table: Table) -> bool:
+    return "time" in table.keys and ("utcoffsetseconds" in table.keys or bool(_locations(table)))
+
+
+def _reshape(table: Table) -> Iterator[Table]:
+    """Yield the hourly and the daily table, each row with its own place and offset."""
+    locations = {location.get("locationid", ""): location for location in _locations(table)}
+    blocks = table.blocks("time")
+    for block in blocks:
+        if len(blocks) > 1 and block is blocks[0] and len(block) <= len(locations) + 1:
+            continue  # The current conditions.
+        columns = dict(zip(block.header, block.cells.columns, strict=False))
+        for word in map(key, PLACE if locations else ()):
+            values = {number: location.get(word, "") for number, location in locations.items()}
+            columns[word] = translated(block.column("locationid"), values, "")
+        whole = block.rebuilt(columns)
+        columns = {
+            name: cells for name, cells in columns.items() if key(name) not in ("locationid", "utcoffsetseconds")
+        }
+        place = (as_text(whole.column(word)) for word in ("latitude", "longitude"))
+        plain = block.rebuilt({"station": pc.binary_join_element_wise(*place, ", "), **columns})
+        yield replace(plain, offsets=_offsets(whole))
+
+
+def _offsets(table: Table) -> np.ndarray:
+    offsets = pd.to_numeric(as_text(table.column("utcoffsetseconds")).to_pandas(), errors="coerce")
+    if not offsets.abs().le(14 * 3600).any() or offsets.abs().gt(14 * 3600).any():
+        raise InputError(f"{table.name}: utc_offset_seconds is not an offset from UTC. Download the file again.")
+    return offsets.to_numpy(float)
+
+
+def _from_json(document: Any) -> list[pd.DataFrame] | None:
+    replies = document if isinstance(document, list) else [document]
+    if not replies or not isinstance(replies[0], dict) or "utc_offset_seconds" not in replies[0]:
+        return [] if isinstance(document, dict) and document.get("error") is True else None
+    frames = []
+    for reply in replies:
+        for part in ("hourly", "daily"):
+            if part in reply:
+                units = reply.get(f"{part}_units", {})
+                columns = {f"{name} ({units.get(name, '')})": values for name, values in reply[part].items()}
+                frames.append(pd.DataFrame(columns).assign(**{name: reply[name] for name in PLACE}))
+    return frames
+
+
+OPEN_METEO = Layout("Open-Meteo", _recognise, _reshape, stamp_stated=True, from_json=_from_json)

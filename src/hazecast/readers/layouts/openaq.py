@@ -1,0 +1,83 @@
+"""OpenAQ: the archive, the explorer's downloads, older exports and API replies. Stamps end their period."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+import pyarrow.compute as pc
+
+from hazecast.readers.layout import Layout, has_columns
+from hazecast.readers.table import Column, Table, as_text, distinct, translated
+
+EU = "AT BE BG HR CY CZ DK EE FI FR DE GR HU IE IT LV LT LU MT NL PL PT RO SK SI ES SE IS LI NO CH"
+STANDARDS = {"CN": "cn", "US": "us", "IN": "in", "GB": "uk"} | dict.fromkeys(EU.split(), "eu")
+
+
+def _station(table: Table) -> Column:
+    """Name a station as the archive does, with its id after its name, so that downloads of both kinds join."""
+    name, number = as_text(table.column("locationname", "location")), as_text(table.column("locationid"))
+    if "locationid" not in table.keys or "sensorsid" in table.keys or "sensorid" in table.keys:
+        return name
+    return pc.binary_join_element_wise(pc.utf8_trim_whitespace(name), pc.utf8_trim_whitespace(number), "-")
+
+
+def _reshape_file(table: Table) -> Iterator[Table]:
+    local = table.column("datetimelocal", "local", "datelocal", "datetime")
+    has_offsets = pc.any(pc.match_substring_regex(as_text(local.slice(0, 10)), r"[+-]\d\d:?\d\d|Z")).as_py()
+    universal = {"datetimeutc", "utc", "dateutc"}.intersection(table.keys)
+    yield table.rebuilt(
+        {
+            **({"time": local} if has_offsets or not universal else {"utc": table.column(*universal)}),
+            "station": _station(table),
+            "area": table.column("city"),
+            "latitude": table.column("latitude", "lat", "coordinateslatitude"),
+            "longitude": table.column("longitude", "lon", "coordinateslongitude"),
+            "variable": table.column("parameter"),
+            "value": table.column("value"),
+            "unit": table.column("unit", "units"),
+        }
+    )
+
+
+def _standard(table: Table) -> str | None:
+    standards = {STANDARDS.get(code.upper()) for code in distinct(table.column("countryiso", "country"))[1] if code}
+    return standards.pop() if len(standards) == 1 else None
+
+
+def _reshape_reply(table: Table) -> Iterator[Table]:
+    yield table.rebuilt(
+        {
+            "start": table.column("perioddatetimefromlocal"),
+            "end": table.column("perioddatetimetolocal"),
+            "latitude": table.column("coordinateslatitude"),
+            "longitude": table.column("coordinateslongitude"),
+            "variable": table.column("parametername"),
+            "value": table.column("value"),
+            "unit": table.column("parameterunits"),
+            "flag": translated(table.column("flaginfohasflags"), {"True": "suspect"}, ""),
+        }
+    )
+
+
+def _from_json(document: Any) -> list[pd.DataFrame] | None:
+    if not isinstance(document, dict) or "results" not in document:
+        return None
+    return [pd.json_normalize(document["results"])] if document["results"] else []
+
+
+FILES = Layout(
+    "OpenAQ",
+    has_columns(
+        "locationid datetime parameter value units",
+        "locationid sensorid datetime parameter value",
+        "locationid datetimeutc parameter value",
+        "location utc local parameter value",
+        "location dateutc datelocal parameter value",
+    ),
+    _reshape_file,
+    stamp_stated=True,
+    standard=_standard,
+)
+REPLIES = Layout(
+    "OpenAQ API", has_columns("value parametername perioddatetimetolocal"), _reshape_reply, from_json=_from_json
+)

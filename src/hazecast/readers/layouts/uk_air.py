@@ -1,0 +1,60 @@
+"""Defra's UK-AIR: after each value comes its status and its unit, in one cell or in two."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hazecast.readers.layout import Layout
+from hazecast.readers.table import Table, as_text, distinct, translated
+from hazecast.readers.vocabulary import VARIABLE_WORDS, key
+
+_KNOWN = {word for words in VARIABLE_WORDS.values() for word in words.split()}
+
+
+def _recognise(table: Table) -> bool:
+    if "date" not in table.keys or "status" not in table.keys:
+        return False
+    titled = any("hourending" in key("".join(row)) or "ukair" in key("".join(row)) for row in table.above)
+    agency_words = any(word.endswith(("oxide", "ozone", "particulatematter")) for word in table.keys)
+    return titled or table.keys.count("status") > 1 or (agency_words and "unit" in table.keys)
+
+
+def _reshape(table: Table) -> Iterator[Table]:
+    """Yield a plain table for each station. Several may stand side by side, each named over its first column."""
+    stations: dict[str, dict[str, pa.Array | str]] = {}
+    for position, name in enumerate(table.header[:-1]):
+        if table.keys[position + 1] != "status":
+            continue
+        about = _about(table, position)
+        columns = stations.setdefault(about.get("station", ""), {"date": table.column("date"), **about})
+        if table.keys[position] in _KNOWN and table.keys[position] not in map(key, columns):
+            columns |= _measured(table, position)
+        elif table.keys[position] not in _KNOWN:
+            columns[name] = ""
+    for columns in stations.values():
+        yield table.rebuilt(columns | ({"time": table.column("time")} if "time" in table.keys else {}))
+
+
+def _measured(table: Table, position: int) -> dict[str, pa.Array]:
+    word, status = table.keys[position], pc.utf8_trim_whitespace(as_text(table.cells.column(position + 1)))
+    apart = table.keys[position + 2 : position + 3] == ["unit"]
+    unit = table.cells.column(position + 2) if apart else pc.replace_substring_regex(status, r"^\S*\s*", "")
+    suspect = {text: "suspect" for text in distinct(status)[1] if text.upper().split()[:1] == ["S"]}
+    return {word: table.cells.column(position), f"{word} unit": unit, f"{word} flag": translated(status, suspect, "")}
+
+
+def _about(table: Table, position: int) -> dict[str, str]:
+    """Read the station over a column from the title rows."""
+    wanted = {"sitename": "station", "latitude": "latitude", "longitude": "longitude"}
+    about = {}
+    for number, row in enumerate(table.above, start=1):
+        cells = [cell.strip() for cell in row[: position + 1] if cell.strip()]
+        if len(cells) > 1 and key(cells[0]) in wanted:
+            about[wanted[key(cells[0])]] = cells[-1]
+        elif cells and number == len(table.above) and not row[table.keys.index("date")].strip():
+            about.setdefault("station", cells[-1])
+    return about
+
+
+UK_AIR = Layout("UK-AIR", _recognise, _reshape, zone="UTC", stamp_stated=True, date_order="dmy", standard="uk")

@@ -1,0 +1,45 @@
+"""The World Air Quality Index project's daily downloads, which hold US sub-indices and do not say so."""
+
+import re
+
+import numpy as np
+
+from hazecast.core.notes import Note
+from hazecast.readers.layout import Layout
+from hazecast.readers.stamps import DateRule, read_stamps
+from hazecast.readers.table import Table, distinct
+
+POLLUTANTS = ("pm25", "pm10", "o3", "no2", "so2", "co")
+EARLIEST_DAYS = 12
+
+
+def _recognise(table: Table) -> bool:
+    """Look for whole numbers, and two of three signs, since a spreadsheet that saves the file again erases one."""
+    names = [name.strip().lower() for name in table.header if name.strip()]
+    if "date" not in names or not set(names) & set(POLLUTANTS) or set(names) - {"date", *POLLUTANTS, "aqi", "psi"}:
+        return False
+    dates = [text for text in distinct(table.column("date").slice(0, 40))[1] if text]
+    signs = (
+        any(name.startswith(" ") for name in table.header),
+        bool(dates) and all(re.fullmatch(r"\d{4}/[1-9]\d?/[1-9]\d?", text) for text in dates[:3]),
+        "air-quality" in table.stem.lower(),
+    )
+    if sum(signs) < 2:
+        return False
+    stamps = read_stamps(table.column("date"), DateRule(table.name, usual="dmy"))
+    earliest = np.argsort(stamps.wall, kind="stable")[:EARLIEST_DAYS]
+    cells = [text for name in POLLUTANTS for text in distinct(table.column(name).take(earliest))[1]]
+    return not stamps.timed and not any(re.search(r"\d[.,]\d*[1-9]", text) for text in cells)
+
+
+WAQI = Layout(
+    "WAQI",
+    _recognise,
+    columns={"psi": "ignore"},
+    units=dict.fromkeys(POLLUTANTS, "index"),
+    standard="us",
+    note=Note(
+        "WAQI's values are US sub-indices, not concentrations. They are worked back to approximate concentrations "
+        "with the us-2018 table, and flagged from_index. If a column does hold concentrations, give its --unit."
+    ),
+)

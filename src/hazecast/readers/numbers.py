@@ -1,0 +1,94 @@
+"""Numbers as people and spreadsheets write them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hazecast.core.errors import InputError
+from hazecast.core.observations import Flag
+from hazecast.readers.table import Table, as_text, encode
+from hazecast.readers.vocabulary import key
+
+PLAIN = r"^-?[0-9]+(\.[0-9]+)?$"
+AMBIGUOUS = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1.234 is a thousand times more in some countries than in others.
+BLANK_WORDS = {"", "na", "nan", "null", "none", "nodata", "missing", "无", "缺测"}
+EVIDENCE_ROWS = 500
+
+_POINTS = ["N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW"]
+_CHINESE_POINTS = ["北", "东北", "东", "东南", "南", "西南", "西", "西北"]
+COMPASS = {point: 22.5 * i for i, point in enumerate(_POINTS)} | {p: 45.0 * i for i, p in enumerate(_CHINESE_POINTS)}
+
+
+def read_numbers(
+    table: Table, columns: Sequence[int], compass: bool = False, grouped: bool = True
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the values of `columns`, one column after another, and a flag for each.
+
+    With `compass`, points such as NNW are read as degrees. Unless `grouped`, no mark stands for thousands.
+    """
+    arrays = [table.cells.column(column) for column in columns]
+    if all(pa.types.is_float64(array.type) or pa.types.is_integer(array.type) for array in arrays):
+        values = np.concatenate([array.to_numpy() for array in arrays], dtype=float)
+        return values, np.where(np.isnan(values), Flag.MISSING, Flag.OK).astype(np.uint8)
+    text = [array if pa.types.is_string(array.type) else as_text(array) for array in arrays]
+    codes, texts = encode(pa.chunked_array([chunk for array in text for chunk in array.chunks], pa.string()))
+    if not grouped:
+        texts = pc.replace_substring_regex(texts, r"[.,]([0-9]+)", r".\10000")
+    values, flags = _parse(pc.utf8_trim_whitespace(texts), table, compass)
+    return values[codes], flags[codes]
+
+
+def _parse(texts: pa.Array, table: Table, compass: bool) -> tuple[np.ndarray, np.ndarray]:
+    plain = pc.match_substring_regex(texts, PLAIN)
+    ambiguous = pc.match_substring_regex(texts, AMBIGUOUS)
+    mark = _decimal_mark(table, texts) if ambiguous.true_count else None
+    if mark == ",":
+        plain = pc.and_not(plain, ambiguous)
+    values = np.array(pc.cast(pc.if_else(plain, texts, None), pa.float64()))
+    flags = np.zeros(len(texts), np.uint8)
+    others = np.flatnonzero(np.isnan(values))
+    for position, written in zip(others, texts.take(others).to_pylist(), strict=True):
+        text = unicodedata.normalize("NFKC", written).replace("−", "-").removeprefix("'")
+        if mark is None and "," in text and re.match(AMBIGUOUS, text):
+            raise InputError(
+                f"{table.name}: the comma in {written!r} may mark decimals or thousands, and no other number tells. "
+                "Save the file with decimal points and no thousands separators."
+            )
+        values[position] = COMPASS.get(text.upper().removesuffix("风"), np.nan) if compass else np.nan
+        if np.isnan(values[position]):
+            values[position] = _number(text, mark)
+        if np.isnan(values[position]):
+            flags[position] = Flag.MISSING if key(text) in BLANK_WORDS else Flag.UNREADABLE
+    return values, flags
+
+
+def _decimal_mark(table: Table, own: pa.Array) -> str | None:
+    """Tell the decimal mark from numbers that can be read in only one way."""
+    chunks = [chunk for column in table.cells.slice(0, EVIDENCE_ROWS).columns for chunk in column.chunks]
+    others = pa.chunked_array([pc.cast(chunk, pa.string()) for chunk in chunks if _is_text(chunk)], pa.string())
+    for texts in (own, pc.utf8_trim_whitespace(others)):
+        clear = pc.filter(texts, pc.invert(pc.match_substring_regex(texts, AMBIGUOUS)))
+        points = len(pc.filter(clear, pc.match_substring_regex(clear, r"^-?[0-9][0-9,\pZ]*\.[0-9]+$")))
+        commas = len(pc.filter(clear, pc.match_substring_regex(clear, r"^-?[0-9][0-9.\pZ]*,[0-9]+$")))
+        if points != commas:
+            return "." if points > commas else ","
+    return None
+
+
+def _is_text(array: pa.Array) -> bool:
+    return bool(pa.types.is_string(array.type) or pa.types.is_large_string(array.type))
+
+
+def _number(text: str, mark: str | None) -> float:
+    """Read one number, or return NaN. `mark` decides only where both readings are possible."""
+    for decimal in (",", ".") if mark == "," else (".", ","):
+        thousands = "[ '.]" if decimal == "," else "[ ',]"
+        whole = rf"[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+|\d*"
+        match = re.fullmatch(rf"([+-]?)({whole})(?:[{decimal}](\d*))?([eE][+-]?\d+)?", text)
+        if match and (match[2] or match[3]):
+            return float(f"{match[1]}{re.sub(thousands, '', match[2])}.{match[3] or 0}{match[4] or ''}")
+    return np.nan

@@ -1,0 +1,209 @@
+"""From a table's time columns to the hour or the day of each row."""
+
+import datetime as dt
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.clock import parse_zone
+from hazecast.core.errors import InputError
+from hazecast.core.notes import Note
+from hazecast.readers.clocks import offsets_at, offsets_of_wall, spell
+from hazecast.readers.columns import Columns
+from hazecast.readers.layout import Layout
+from hazecast.readers.numbers import read_numbers
+from hazecast.readers.options import ReadOptions
+from hazecast.readers.readings import Periods
+from hazecast.readers.stamps import DAY_S, HOUR_S, DateRule, Stamps, from_calendar, read_stamps, read_times
+from hazecast.readers.table import NotData, Table, distinct, encode
+
+DAYS_TO_TELL = 3  # So many stamps at one time of day, before any other, make a station's rows daily.
+YEARS_HELD = (1700, 2200)  # Beyond these, time-zone arithmetic overflows.
+
+
+class PeriodReader:
+    """Reads the time columns of one table. `station` codes each row's station."""
+
+    def __init__(
+        self,
+        table: Table,
+        columns: Columns,
+        station: np.ndarray,
+        layout: Layout,
+        options: ReadOptions,
+        notes: list[str],
+    ) -> None:
+        self.table, self.columns, self.station = table, columns, station
+        self.layout, self.options, self.notes = layout, options, notes
+        self.rule = DateRule(table.name, options.date_order, layout.date_order)
+
+    def read(self) -> Periods:
+        roles = self.columns.roles
+        role = next(role for role in ("start", "end", "time", "date", "year") if role in roles)
+        stamps = self._stamps(role)
+        if (offsets := self.table.offsets) is not None:
+            ahead = offsets - np.where(np.isnan(stamps.offset), offsets, stamps.offset)
+            stamps = replace(stamps, wall=stamps.wall + ahead, offset=offsets)
+        usable = self._readable(stamps, roles[role])
+        if self.columns.has("start", "end"):
+            stamps, daily, usable = self._spans(stamps, usable)
+            starts = True
+        else:
+            stated = role if role in ("start", "end") else self.layout.stamp if self.layout.stamp_stated else None
+            stamps, daily = self._stamped(stamps, usable, closes_day=stated == "end")
+            starts = (stated or self.options.stamp or self.layout.stamp) == "start"
+        wall = np.where(usable, stamps.wall, 0).astype(np.int64)
+        zone = stamps.zone or (self._clock(roles[role]) if np.isnan(stamps.offset[usable]).any() else None)
+        offset = self._offsets(wall, np.where(usable, stamps.offset, 0), zone, daily)
+        known = not np.isnan(offset[usable]).all()
+        periods = Periods(wall, np.nan_to_num(offset).astype(np.int64), daily, usable, starts, known, zone)
+        return replace(periods, issued=self._issued(periods)) if "issue_time" in roles else periods
+
+    def _stamps(self, role: str) -> Stamps:
+        """Read one column of stamps, or put stamps together from a date and a time of day."""
+        roles, column = self.columns.roles, self.table.cells.column
+        stamps = read_stamps(column(roles[role]), self.rule)
+        if role in ("start", "end", "time") and not np.isnan(stamps.wall).all():
+            beside = role == "time" and not stamps.timed and "hour" in roles
+            return self._with_time(stamps, roles["hour"]) if beside else stamps
+        if role != "date" and "date" in roles:
+            stamps = read_stamps(column(roles["date"]), self.rule)
+        elif role != "date" and self.columns.has("year", "month", "day"):
+            wall = from_calendar(*(read_numbers(self.table, [roles[part]])[0] for part in ("year", "month", "day")))
+            stamps = Stamps(wall, np.full(len(wall), np.nan), timed=False)
+        time = roles[role] if role in ("start", "end", "time") else roles.get("hour")
+        return stamps if time is None or (stamps.wall % DAY_S > 0).any() else self._with_time(stamps, time)
+
+    def _with_time(self, dates: Stamps, column: int) -> Stamps:
+        times = read_times(self.table.cells.column(column))
+        if not any(distinct(self.table.cells.column(column))[1]):
+            return dates
+        wall = dates.wall + times.wall
+        if "minute" in self.columns.roles:
+            wall += 60 * read_numbers(self.table, [self.columns.roles["minute"]])[0] * (times.wall % HOUR_S == 0)
+        return Stamps(wall, times.offset, timed=True, zone=dates.zone)
+
+    def _readable(self, stamps: Stamps, column: int) -> np.ndarray:
+        """Name the rows whose time cannot be read. Empty rows and a last line such as `End` need no word."""
+        first, last = from_calendar(np.array(YEARS_HELD), np.ones(2), np.ones(2))
+        usable = (stamps.wall >= first) & (stamps.wall < last)
+        if usable.all():
+            return usable
+        rows = np.flatnonzero(~usable)
+        cells = self.table.cells.take(rows)
+        filled = np.zeros(len(rows), bool)
+        for position in [column, *(measure.columns[0] for measure in self.columns.measures)]:
+            codes, texts = distinct(cells.column(position))
+            filled |= np.array([any(map(str.isdigit, text)) for text in texts])[codes]
+        if not usable.any() and not filled.any():
+            raise NotData(self.table.name, "has no rows under its header")
+        if filled.any():
+            row = int(rows[filled][0])
+            text = str(self.table.cells.column(column)[row].as_py() or "")[:40]
+            if filled.sum() > max(usable.sum(), 1) or not usable.any():
+                raise InputError(
+                    f"{self.table.where(row)}: the time of this row ({text!r}) and of most others cannot be read. "
+                    "Write times as 2025-01-31 08:00, or name the right column with --column NAME=time."
+                )
+            template = "{where}: {text} is not a time, so the row is set aside ({count} such in all)."
+            self.notes.append(Note(template, where=self.table.where(row), text=repr(text), count=int(filled.sum())))
+        return usable
+
+    def _spans(self, start: Stamps, usable: np.ndarray) -> tuple[Stamps, np.ndarray, np.ndarray]:
+        """Where rows give both ends, each row's own length says whether it is a day."""
+        end = self._stamps("end")
+        length = end.wall - start.wall - np.nan_to_num(end.offset - start.offset)
+        if not start.timed and not end.timed:
+            length = np.maximum(length, DAY_S)  # "From 1 May to 1 May" is that day.
+        length = np.where(length < -HOUR_S, length + DAY_S, length)  # 23:00 to 00:00, beside one date.
+        daily = np.abs(length - DAY_S) <= HOUR_S + 60
+        across_change = np.isnan(start.offset) & (length == 2 * HOUR_S) & (np.nanmin(length, initial=DAY_S) <= HOUR_S)
+        other = usable & ~daily & ~(np.abs(length) <= HOUR_S) & ~across_change
+        if other.any():
+            where, count = self.table.where(int(other.argmax())), int(other.sum())
+            if not (usable & ~other).any():
+                raise InputError(f"{where}: the row covers neither an hour nor a day. Export hourly or daily values.")
+            template = "{where}: the row covers neither an hour nor a day, so it is set aside ({count} such in all)."
+            self.notes.append(Note(template, where=where, count=count))
+        wall = np.where(daily, (start.wall + length / 2) // DAY_S * DAY_S, start.wall)
+        return replace(start, wall=wall), daily, usable & ~other
+
+    def _stamped(self, stamps: Stamps, usable: np.ndarray, closes_day: bool) -> tuple[Stamps, np.ndarray]:
+        """Tell days from hours by each station's earliest rows, so that later rows cannot change earlier ones."""
+        wall = np.where(usable, stamps.wall, np.nan)
+        time_of_day = wall % DAY_S
+        if not stamps.timed or (not (time_of_day > 0).any() and np.nanmin(wall) < np.nanmax(wall)):
+            daily = usable
+        else:
+            first = self._least(wall)
+            change = self._least(np.where(time_of_day != first % DAY_S, wall, np.nan))
+            daily = wall < np.where(np.isfinite(change), change - DAY_S, np.inf)
+            daily &= self._distinct_count(wall, daily) >= DAYS_TO_TELL
+        if (zone := self.options.zone) and (shifted := daily & (time_of_day > 0) & ~np.isnan(stamps.offset)).any():
+            instants = (wall - stamps.offset)[shifted]  # Local midnights are often written in UTC.
+            wall[shifted] = instants + offsets_at(instants, zone)
+        closing = 1 if closes_day and stamps.timed else 0
+        return replace(stamps, wall=np.where(daily, (wall - closing) // DAY_S * DAY_S, wall)), daily
+
+    def _least(self, values: np.ndarray) -> np.ndarray:
+        least = np.full(self.station.max() + 1, np.inf)
+        np.fmin.at(least, self.station, values)
+        return np.where(np.isfinite(least), least, np.nan)[self.station]
+
+    def _distinct_count(self, wall: np.ndarray, among: np.ndarray) -> np.ndarray:
+        count = self.station.max() + 1
+        pairs = np.unique(wall[among].astype(np.int64) * count + self.station[among])
+        return np.bincount(pairs % count, minlength=count)[self.station]
+
+    def _clock(self, column: int) -> dt.tzinfo | None:
+        if self.layout.zone:
+            return parse_zone(self.layout.zone)
+        return (
+            dt.UTC if any(word in self.table.header[column].upper() for word in ("UTC", "GMT")) else self.options.zone
+        )
+
+    def _offsets(self, wall: np.ndarray, stated: np.ndarray, zone: dt.tzinfo | None, daily: np.ndarray) -> np.ndarray:
+        """Complete the offsets that the stamps state with those of `zone`."""
+        bare = np.isnan(stated)
+        if zone is None and bare.any() and not bare[wall != 0].all():
+            raise InputError(
+                f"{self.table.where(int(bare.argmax()))}: this stamp has no offset, though others have one. "
+                "Give its clock with --timezone."
+            )
+        if zone is None or not bare.any():
+            return stated
+        before, after = offsets_of_wall(wall, zone)
+        offset = before.astype(float)
+        twice = np.flatnonzero(bare & (before > after) & ~daily)
+        if twice.size:
+            offset[twice] = np.where(self._second_pass(wall, twice), after[twice], before[twice])
+        if (skipped := bare & (before < after) & ~daily).any():
+            template = (
+                "{where}: the clocks of {zone} skip {time}. If the logger keeps one clock all year, "
+                "give --timezone as an offset."
+            )
+            row = int(skipped.argmax())
+            self.notes.append(Note(template, where=self.table.where(row), zone=str(zone), time=spell(wall[row])))
+        return np.where(bare, offset, stated)
+
+    def _second_pass(self, wall: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """When the clocks go back a stamp comes twice, and the order of the rows tells which is which."""
+        series = pd.DataFrame({"station": self.station[rows], "wall": wall[rows]})
+        if "variable" in self.columns.roles:
+            series["variable"] = encode(self.table.cells.column(self.columns.roles["variable"]).take(rows))[0]
+        newest_first = np.sign(np.diff(wall)).sum() < 0
+        return np.asarray(series.groupby(list(series)).cumcount(ascending=not newest_first) > 0)
+
+    def _issued(self, periods: Periods) -> np.ndarray:
+        column = self.columns.roles["issue_time"]
+        stamps = read_stamps(self.table.cells.column(column), self.rule)
+        if (lacking := periods.usable & ~self._readable(stamps, column)).any():
+            raise InputError(
+                f"{self.table.where(int(lacking.argmax()))}: the issue time cannot be read. "
+                "Write it in every row, as 2025-01-31T08:00+08:00."
+            )
+        wall = np.where(periods.usable, stamps.wall, 0).astype(np.int64)
+        zone = self._clock(column)
+        assumed = periods.offset if zone is None else offsets_of_wall(wall, zone)[1]
+        return wall - np.where(np.isnan(stamps.offset), assumed, stamps.offset).astype(np.int64)

@@ -1,0 +1,178 @@
+"""Dates and times of day as files spell them, in seconds since 1970 on the clock that they are written in."""
+
+import datetime as dt
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hazecast.core.errors import InputError
+from hazecast.readers.options import DateOrder
+from hazecast.readers.table import Column, as_text, encode
+
+HOUR_S, DAY_S = 3_600, 86_400
+EXCEL_1970 = 25_569  # Spreadsheets count days from 1899-12-30.
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+
+_FIELD, _GAP = "(?:[0-9]{1,4}|[a-z]{3,9})", "[-/.,年月 ]+"
+STAMP = (
+    "^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    f"(?P<date>{_FIELD}{_GAP}{_FIELD}{_GAP}[0-9]{{1,4}}日?|(?:19|20)[0-9]{{6}})[t,_ ]*(?P<time>.*)$"
+)
+TIME = re.compile(
+    r"(?P<hour>\d\d?)(?:[:.h时点]?(?P<minute>\d\d)(?:[:.分]?(?P<second>\d\d(?:\.\d+)?))?)?[h时点分秒]?"
+    r" ?(?P<half>[ap]m)? ?(?P<utc>z|utc|gmt)? ?(?:(?P<sign>[+-])(?P<east>0?\d|1[0-4])(?::?(?P<east_minutes>[0-5]\d))?)?"
+)
+
+
+@dataclass(frozen=True)
+class Stamps:
+    """A time for each row; NaN where it cannot be read.
+
+    Attributes
+    ----------
+    wall : What the clock showed. [s]
+    offset : How far that clock is ahead of UTC; NaN where the stamp does not say. [s]
+    timed : Whether any stamp spells a time of day.
+    zone : The zone of a typed column.
+    """
+
+    wall: np.ndarray
+    offset: np.ndarray
+    timed: bool
+    zone: dt.tzinfo | None = None
+
+
+@dataclass(frozen=True)
+class DateRule:
+    """How to read 01/02/2024: as the user `said`, or else as the file shows, or else as is `usual` in its layout."""
+
+    source: str
+    said: DateOrder | None = None
+    usual: DateOrder | None = None
+
+
+def looks_like_date(text: str) -> bool:
+    match = re.match(STAMP, text.strip().lower())
+    return match is not None and _fields(match["date"]) is not None
+
+
+def read_stamps(column: Column, rule: DateRule) -> Stamps:
+    """Read dates, with or without a time of day and an offset; also spreadsheet serials and Unix times."""
+    if pa.types.is_timestamp(column.type):
+        return _from_typed(pd.DatetimeIndex(column.to_pandas()))
+    codes, texts = encode(column)
+    texts = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFKC")))
+    dates, times = pc.extract_regex(texts, STAMP).flatten()
+    date_codes, date_texts = encode(dates)
+    time = read_times(times)
+    untimed = np.array(pc.equal(as_text(times), ""))
+    wall = _dates(date_texts.to_pylist(), rule)[date_codes] + np.where(untimed, 0, time.wall)
+    offset = time.offset
+    others = np.flatnonzero(np.array(dates.is_null()))
+    for position, text in zip(others, texts.take(others).to_pylist(), strict=True):
+        wall[position], offset[position] = _from_number(text)
+    return Stamps(wall[codes], offset[codes], time.timed)
+
+
+def read_times(column: Column) -> Stamps:
+    """Read times of day, up to 24:00."""
+    codes, texts = encode(column)
+    times = np.array([_time(text.strip().lower()) for text in texts.to_pylist()], float).reshape(-1, 2)
+    return Stamps(times[codes, 0], times[codes, 1], timed=not np.isnan(times[:, 0]).all())
+
+
+def from_calendar(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    """Return the midnight that begins each date; NaN where there is no such date."""
+    real = (year >= 1) & (year <= 9999) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+    months = np.where(real, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
+    first, following = ((months + ahead).astype("M8[M]").astype("M8[D]").astype(np.int64) for ahead in (0, 1))
+    return np.where(real & (day <= following - first), (first + day - 1) * DAY_S, np.nan)
+
+
+def _from_typed(times: pd.DatetimeIndex) -> Stamps:
+    def seconds(naive: pd.DatetimeIndex) -> np.ndarray:
+        return np.where(naive.isna(), np.nan, naive.round("s").as_unit("s").to_numpy().astype(np.int64))
+
+    wall = seconds(times.tz_localize(None))
+    offset = np.full(len(wall), np.nan) if times.tz is None else wall - seconds(times.tz_convert(None))
+    return Stamps(wall, offset, timed=bool((wall % DAY_S > 0).any()), zone=times.tz)
+
+
+def _from_number(text: str) -> tuple[float, float]:
+    if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", text):
+        return round((float(text.replace(",", ".")) - EXCEL_1970) * 1440) * 60, np.nan
+    if re.fullmatch(r"1\d{9}(\d{3}|\.\d+)?", text):
+        return int(text[:10]), 0
+    return np.nan, np.nan
+
+
+def _time(text: str) -> tuple[float, float]:
+    if re.fullmatch(r"0[.,](\d{3,}|5|25|75)", text):  # A spreadsheet's fraction of a day.
+        return round(float(text.replace(",", ".")) * 1440) * 60, np.nan
+    match = TIME.fullmatch(text.removesuffix(".0"))
+    if not match:
+        return np.nan, np.nan
+    hour, minute, second = int(match["hour"]), int(match["minute"] or 0), round(float(match["second"] or 0))
+    if match["half"] and hour <= 12:
+        hour = hour % 12 + (12 if match["half"] == "pm" else 0)
+    seconds = hour * HOUR_S + minute * 60 + second
+    if seconds > DAY_S or minute > 59 or second > 60:
+        return np.nan, np.nan
+    if match["sign"]:
+        east = int(match["east"]) * HOUR_S + int(match["east_minutes"] or 0) * 60
+        return seconds, east if match["sign"] == "+" else -east
+    return seconds, 0 if match["utc"] else np.nan
+
+
+def _fields(text: str) -> tuple[int, int, int, bool] | None:
+    """Return year, month, day and True; or the fields as written and False where their order is open."""
+    parts = [text[:4], text[4:6], text[6:]] if text.isdigit() else re.findall(r"\d+|[a-z]+", text)
+    words = [part for part in parts if not part.isdigit()]
+    if len(parts) != 3 or len(words) > 1 or (words and words[0][:3] not in MONTHS):
+        return None
+    if words:
+        day, year = sorted((part for part in parts if part.isdigit()), key=len)
+        return int(_full_year(np.array(int(year)))), MONTHS.index(words[0][:3]) + 1, int(day), True
+    if len(parts[0]) != 4 and len(parts[2]) not in (2, 4):
+        return None
+    return int(parts[0]), int(parts[1]), int(parts[2]), len(parts[0]) == 4
+
+
+def _full_year(year: np.ndarray) -> np.ndarray:
+    return np.where(year < 69, year + 2000, np.where(year < 100, year + 1900, year))
+
+
+def _dates(texts: list[str], rule: DateRule) -> np.ndarray:
+    fields = np.array([_fields(text) or (0, 0, 0, True) for text in texts], float).reshape(-1, 4)
+    dates, open_order = fields[:, :3], fields[:, 3] == 0
+    if open_order.any():
+        order = _order(dates[open_order], np.array(texts)[open_order].tolist(), rule)
+        dates[open_order] = dates[open_order][:, [order.index(field) for field in "ymd"]]
+        dates[open_order, 0] = _full_year(dates[open_order, 0])
+    return from_calendar(*dates.T)
+
+
+def _order(fields: np.ndarray, texts: list[str], rule: DateRule) -> str:
+    first, second, last = fields.T
+    if last.max() <= 31 and second.max() <= 12 and len(set(last)) > max(len(set(first)), len(set(second))):
+        return rule.said or "ymd"  # 24-01-31: the field that changes most is no year.
+    day_first, month_first = (first > 12) & (second <= 12), (second > 12) & (first <= 12)
+    if day_first.any() != month_first.any():
+        return "dmy" if day_first.any() else "mdy"
+    if rule.said:
+        return rule.said
+    if day_first.any():
+        raise InputError(
+            f"{rule.source}: {texts[day_first.argmax()]} has the day first, and {texts[month_first.argmax()]} the "
+            "month. Correct the dates, or give --date-order dmy or mdy to set the others aside."
+        )
+    if rule.usual or (first == second).all() or all("." in text for text in texts):
+        return rule.usual or "dmy"
+    raise InputError(
+        f"{rule.source}: no date shows whether {texts[(first != second).argmax()]} has the day or the month first. "
+        "Give --date-order dmy or --date-order mdy."
+    )

@@ -1,0 +1,153 @@
+"""Stations' names and places, from a table of readings or from a station list."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.errors import InputError
+from hazecast.core.notes import Note
+from hazecast.core.observations import Site
+from hazecast.readers import limits
+from hazecast.readers.columns import Columns
+from hazecast.readers.numbers import read_numbers
+from hazecast.readers.readings import Collection
+from hazecast.readers.table import Table, distinct, tidy
+from hazecast.readers.vocabulary import UNIT_WORDS, key, split_header
+
+NAMELESS = "station"
+# What tells one station's files apart: dates, pages, copies and pollutants.
+FILE_NAME_NOISE = re.compile(
+    r"(?<![a-z0-9])((19|20)\d\d([-_.]?\d\d){0,2}|(page|part|sheet)[-_ ]?\d+|pm2[._]?5|pm10|so2|no2|o3|co)(?![a-z0-9])"
+    r"|\(\d+\)",
+    re.IGNORECASE,
+)
+
+
+def station_codes(table: Table, columns: Columns, found: Collection) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Return each row's station and the names, and record what else the table says of each."""
+    if not columns.stations or not any((labels := distinct(table.cells.column(columns.stations[0])))[1]):
+        name = _from_file_name(table.sheet) or _from_file_name(table.stem) or NAMELESS
+        codes, names = np.zeros(len(table), np.int32), [name]
+        if not any(measure.by_station for measure in columns.measures):
+            found.unnamed.add(name)
+    else:
+        codes, names = labels[0], [re.sub(r"^'(?=[=+\-@])", "", name) for name in labels[1]]
+        if columns.has("area") and not columns.has("station_id") and len(columns.stations) > 1:
+            codes, names = _told_apart(codes, names, *distinct(table.cells.column(columns.roles["area"])))
+    limits.STATIONS.check(len(set(names) - {""}), table.name)
+    for name, site in zip(names, _sites(table, columns, codes), strict=True):
+        if name and site != Site():
+            found.sites[name] = merged(found.sites.get(name, Site()), site)
+    return codes, tuple(names)
+
+
+def column_stations(table: Table, positions: Iterable[int]) -> tuple[str, ...]:
+    """Name a station after each column, without any unit."""
+    names = (tidy(table.header[position]) for position in positions)
+    return tuple(re.sub(r"\s*[(\[].*[)\]]$", "", n) if split_header(n)[1] in UNIT_WORDS else n for n in names)
+
+
+def merged(site: Site, other: Site) -> Site:
+    """Complete `site` with what `other` knows."""
+    return replace(other, **{field: value for field, value in asdict(site).items() if value is not None})
+
+
+def _from_file_name(stem: str) -> str:
+    return tidy(re.sub(r"([-_ .])[-_ .]+", r"\1", FILE_NAME_NOISE.sub("", stem)).strip("-_ ."))
+
+
+def _told_apart(
+    codes: np.ndarray, names: list[str], area: np.ndarray, areas: list[str]
+) -> tuple[np.ndarray, list[str]]:
+    """Two cities may each have a station of the same name."""
+    codes, pairs = pd.factorize(codes.astype(np.int64) * len(areas) + area)
+    places = [(names[pair // len(areas)], areas[pair % len(areas)]) for pair in pairs]
+    count = Counter(name for name, city in set(places) if city)
+    return codes, [f"{name} ({city})" if name and count[name] > 1 else name for name, city in places]
+
+
+def _sites(table: Table, columns: Columns, codes: np.ndarray) -> list[Site]:
+    count = int(codes.max(initial=-1)) + 1
+    if len(columns.stations) < 2 and not columns.has("latitude", "longitude"):
+        return [Site()] * count
+    first = replace(table, cells=table.cells.take(np.unique(codes, return_index=True)[1]))
+
+    def texts(position: int | None) -> list[str | None]:
+        if position is None or position == columns.stations[0]:
+            return [None] * count
+        own, labels = distinct(first.cells.column(position))
+        return [labels[code] or None for code in own]
+
+    def degrees(role: str, most: int) -> list[float | None]:
+        if not columns.has("latitude", "longitude"):
+            return [None] * count
+        values = read_numbers(first, [columns.roles[role]], grouped=False)[0]
+        return [value if abs(value) <= most else None for value in values.tolist()]
+
+    area = columns.roles.get("area")
+    name = next((position for position in columns.stations[1:] if position != area), None)
+    return list(map(Site, texts(name), degrees("latitude", 90), degrees("longitude", 180), texts(area)))
+
+
+def unify(found: Collection, renames: Mapping[str, str]) -> None:
+    """Apply `--rename`, and join spellings that differ only in letter case, width or a final full stop."""
+    counts: Counter[str] = Counter()
+    for one in found.readings:
+        counts.update(dict(zip(one.stations, np.bincount(one.station).tolist(), strict=False)))
+    new = {tidy(old): tidy(name) for old, name in renames.items()}
+    for old in new.keys() - counts.keys() - found.sites.keys():
+        found.notes.append(Note("--rename did nothing for {station}, which is not in the files.", station=old))
+    commonest: dict[str, str] = {}
+    for name in sorted(counts.keys() - new.keys(), key=lambda name: (-counts[name], name)):
+        if (usual := commonest.setdefault(_spelling(name), name)) != name:
+            new[name] = new.get(usual, usual)
+            found.notes.append(Note("{spelling} is read as the station {station}.", spelling=name, station=new[name]))
+    limits.STATIONS.check(len(commonest), found.readings[-1].source if found.readings else "")
+    if new:
+        renamed = {old: tuple(new.get(name, name) for name in old) for old in {one.stations for one in found.readings}}
+        found.readings = [replace(one, stations=renamed[one.stations]) for one in found.readings]
+        found.unnamed -= new.keys()
+        for old in new.keys() & found.sites.keys():
+            site = found.sites.pop(old)
+            found.sites[new[old]] = merged(found.sites.get(new[old], Site()), site)
+
+
+def _spelling(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
+def sites_of(stations: Iterable[str], sites: Mapping[str, Site]) -> dict[str, Site]:
+    """Find each station in the station lists, by its id or else by a name that only one entry has."""
+    entries: dict[str, list[str]] = {}
+    for label, site in sites.items():
+        for word in {key(label), key(label.removesuffix("_aq")), key(site.name or "")} - {""}:
+            entries.setdefault(word, []).append(label)
+    matched = {}
+    for station in stations:
+        others = [label for label in entries.get(key(station), []) if label != station]
+        site = merged(sites.get(station, Site()), sites[others[0]] if len(others) == 1 else Site())
+        if site != Site():
+            matched[station] = site
+    return matched
+
+
+def check_repeats(table: Table, columns: Columns, series: np.ndarray, time: np.ndarray, usable: np.ndarray) -> None:
+    """Refuse to merge rows that differ in a column which may be their station or their hour."""
+    if not columns.unread or (np.diff(time[usable]) > 0).all():
+        return
+    rows = pd.DataFrame({"series": series, "time": time})[usable]
+    repeats = int(rows.duplicated().sum())
+    if repeats < max(len(rows) / 3, 2):
+        return
+    for position in columns.unread[:20]:
+        codes, texts = distinct(table.cells.column(position))
+        if len(texts) <= len(rows) / 2 and rows.assign(other=codes[usable]).duplicated().sum() < repeats / 10:
+            raise InputError(
+                f"{table.name}: several rows share each time, and differ in the column {table.header[position]!r}. "
+                f"Say what it holds, as with --column {position + 1}=station, or =hour, =variable or =ignore."
+            )

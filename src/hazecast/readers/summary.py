@@ -1,0 +1,66 @@
+"""What was understood, as tables for `hazecast read`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.observations import Flag, Observations, Site
+from hazecast.core.output import with_iso_times
+from hazecast.core.variables import VARIABLES
+
+
+def values_table(parts: Sequence[Observations]) -> pd.DataFrame:
+    """Return a row per value. A column of times holds one zone, so several zones are spelled out as text."""
+    tables = [part.to_table() for part in parts]
+    if len({part.zone for part in parts}) > 1:
+        tables = [with_iso_times(table) for table in tables]
+    return pd.concat(tables, ignore_index=True)
+
+
+def variables_table(part: Observations) -> pd.DataFrame:
+    """Return each variable's unit, coverage and range. Coverage counts the stations that measure it at all."""
+    rows = []
+    for position, name in enumerate(part.variables):
+        values = part.values[:, position]
+        present = ~np.isnan(values)
+        stations = int(present.any(axis=1).sum())
+        low, median, high = np.percentile(values[present], [0, 50, 100]) if stations else [np.nan] * 3
+        rows.append(
+            {
+                "variable": name,
+                "unit": VARIABLES[name].unit,
+                "stations": stations,
+                "values": int(present.sum()),
+                "coverage": f"{present.sum() / max(stations * len(part), 1):.0%}",
+                "set aside": int((part.flags[:, position] > Flag.ABSENT).sum()),
+                "lowest": low,
+                "median": median,
+                "highest": high,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def stations_table(part: Observations) -> pd.DataFrame:
+    """Return each station's span and coverage, and its place where that is known."""
+    present = ~np.isnan(part.values)
+    reporting = present.any(axis=1)
+    form = "%Y-%m-%d" if part.step == "day" else "%Y-%m-%d %H:%M"
+    stamps = part.edges[:-1] if part.step == "day" else part.edges[1:]
+    silent = ~reporting.any(axis=1)
+    coverage = present.sum(axis=(1, 2)) / np.maximum(present.any(axis=2).sum(axis=1) * len(part), 1)
+    table = pd.DataFrame(
+        {
+            "station": part.stations,
+            "first": np.where(silent, "", stamps[reporting.argmax(axis=1)].strftime(form)),
+            "last": np.where(silent, "", stamps[-1 - reporting[:, ::-1].argmax(axis=1)].strftime(form)),
+            "coverage": [f"{share:.0%}" for share in coverage],
+        }
+    )
+    return table.merge(sites_table(part.sites), how="left") if part.sites else table
+
+
+def sites_table(sites: Mapping[str, Site]) -> pd.DataFrame:
+    return pd.DataFrame([{"station": name, **asdict(site)} for name, site in sites.items()]).dropna(axis=1, how="all")

@@ -1,0 +1,128 @@
+"""A table as it stands in a file, before anything in it is understood."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hazecast.core.errors import InputError
+from hazecast.readers.vocabulary import split_header
+
+Column: TypeAlias = pa.Array | pa.ChunkedArray
+
+
+class NotData(InputError):
+    """A file that holds no measurements. Among other files it is named and skipped."""
+
+    def __init__(self, name: str, reason: str, remedy: str = "Download or export it again.") -> None:
+        super().__init__(f"{name} {reason}. {remedy}")
+        self.name, self.reason = name, reason
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells under a header. A whole sheet is a table whose header has not been found yet.
+
+    Attributes
+    ----------
+    name : The file, and the sheet if any, for messages.
+    stem : What to call a station that the table does not name.
+    cells : Text, or typed columns from Parquet or a DataFrame. Null is a cell that a short row lacks.
+    above : The title rows over the header.
+    first_row : The number, in the file, of the first row of `cells`.
+    sheet : Its name, in a workbook that has several.
+    offsets : How far each row's clock is ahead of UTC, where the file says so apart from its stamps. [s]
+    """
+
+    name: str
+    stem: str
+    cells: pa.Table
+    header: Sequence[str] = ()
+    above: Sequence[Sequence[str]] = field(default_factory=list)
+    first_row: int = 1
+    sheet: str = ""
+    offsets: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return int(self.cells.num_rows)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The header without units, letter case or punctuation."""
+        return [split_header(name)[0] for name in self.header]
+
+    def row(self, index: int) -> list[str]:
+        """Return the cells that a row has, as text."""
+        cells = [column[index].as_py() for column in self.cells.columns]
+        while cells and cells[-1] is None:
+            cells.pop()
+        return ["" if cell is None else str(cell) for cell in cells]
+
+    def under(self, index: int, stop: int | None = None) -> "Table":
+        """Return the table whose header is row `index`, up to row `stop`."""
+        cells = self.cells.slice(0, stop).slice(index + 1)
+        return replace(self, cells=cells, header=self.row(index), first_row=self.first_row + index + 1)
+
+    def blocks(self, heading: str) -> list["Table"]:
+        """Split tables that are stacked on one sheet. Each header repeats the column whose key is `heading`."""
+        codes, texts = distinct(self.column(heading))
+        headers = np.flatnonzero(np.array([split_header(text)[0] == heading for text in texts], bool)[codes]).tolist()
+        stops = [*headers, len(self)]
+        first = replace(self, cells=self.cells.slice(0, stops[0]))
+        return [first, *(self.under(header, stop) for header, stop in zip(headers, stops[1:], strict=True))]
+
+    def column(self, *keys: str) -> Column:
+        """Return the column with the first of `keys` that the header has, or else an empty one."""
+        found = [self.keys.index(key) for key in keys if key in self.keys]
+        return self.cells.column(found[0]) if found else pa.repeat("", len(self))
+
+    def rebuilt(self, columns: Mapping[str, Column | str]) -> "Table":
+        """Return the same rows with other columns. A text fills its whole column."""
+        arrays = [pa.repeat(cells, len(self)) if isinstance(cells, str) else cells for cells in columns.values()]
+        return replace(self, cells=unnamed(arrays), header=list(columns))
+
+    def renamed(self, rename: Callable[[str], str]) -> "Table":
+        return replace(self, header=[rename(name) for name in self.header])
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, row {self.first_row + row}"
+
+
+def unnamed(columns: Sequence[Column]) -> pa.Table:
+    return pa.table(list(columns), names=[str(position) for position in range(len(columns))])
+
+
+def as_text(column: Column) -> Column:
+    return pc.fill_null(pc.cast(column, pa.string()), "")
+
+
+def encode(column: Column) -> tuple[np.ndarray, pa.Array]:
+    """Return a code for each cell and the distinct texts, so that each text is parsed only once."""
+    text = as_text(column)
+    encoded = (text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text).dictionary_encode()
+    return encoded.indices.to_numpy(), encoded.dictionary
+
+
+def distinct(column: Column) -> tuple[np.ndarray, list[str]]:
+    """As `encode`, with the texts tidied."""
+    codes, texts = encode(column)
+    return codes, [tidy(text) for text in texts.to_pylist()]
+
+
+def translated(column: Column, meanings: Mapping[str, str], otherwise: str | None = None) -> Column:
+    """Replace each text by its meaning. One that has none stays, unless `otherwise` is given."""
+    codes, texts = distinct(column)
+    return pa.array([meanings.get(text, text if otherwise is None else otherwise) for text in texts], pa.string()).take(
+        codes
+    )
+
+
+def tidy(text: str) -> str:
+    """Join accents to their letters, and drop control characters and stray spaces."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\u200b\ufeff]", " ", unicodedata.normalize("NFC", text)).split())

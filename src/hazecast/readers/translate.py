@@ -1,0 +1,167 @@
+"""The plain table's reader: from cells to readings. Every layout ends here."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from hazecast.core.errors import InputError
+from hazecast.core.notes import Note
+from hazecast.core.observations import Flag
+from hazecast.core.variables import VARIABLES
+from hazecast.readers.columns import Columns, Measure, identify, named, take_units_row
+from hazecast.readers.layout import Layout
+from hazecast.readers.messages import listed
+from hazecast.readers.numbers import read_numbers
+from hazecast.readers.options import ReadOptions
+from hazecast.readers.periods import PeriodReader
+from hazecast.readers.readings import Collection, Periods, Readings
+from hazecast.readers.stations import check_repeats, column_stations, station_codes
+from hazecast.readers.table import NotData, Table, as_text, distinct
+from hazecast.readers.vocabulary import key, unit_named
+
+SENTINELS = (-9999, -999.9, -999, -200, -99.9, -99, 3276.6, 9999, 9999.9, 32766, 99999, 999999)
+REJECTING_WORDS = ("invalid", "suspect", "suspicious", "bad", "fail", "failed", "无效")
+FLAG_WORDS = {key(flag.name): flag for flag in Flag} | dict.fromkeys(REJECTING_WORDS, Flag.REJECTED)
+
+
+class Translator:
+    """Reads one table into `found`."""
+
+    def __init__(self, table: Table, layout: Layout, options: ReadOptions, found: Collection) -> None:
+        self.table, self.layout, self.options, self.found = table, layout, options, found
+        self.columns: Columns = identify(table, layout, options.columns)
+        self.unread = [table.header[position].strip() for position in self.columns.unread]
+
+    def run(self) -> None:
+        if not self.columns.has_time or not self.columns.measures:
+            raise NotData(self.table.name, "lacks a time column or a known variable", "Name them with --column.")
+        if len(self.table) and take_units_row(self.table, self.columns):
+            self.table = replace(self.table, cells=self.table.cells.slice(1), first_row=self.table.first_row + 1)
+        if not len(self.table):
+            raise NotData(self.table.name, "has no rows under its header")
+        codes, names = station_codes(self.table, self.columns, self.found)
+        periods = PeriodReader(self.table, self.columns, codes, self.layout, self.options, self.found.notes).read()
+        periods = replace(periods, usable=self._placed(periods.usable, np.array([name == "" for name in names])[codes]))
+        self._check_lengths(periods.usable)
+        if not self.columns.has("issue_time"):
+            series = codes.astype(np.int64) * len(self.table) + self._labels(self.columns.roles.get("variable"))[0]
+            check_repeats(self.table, self.columns, series, periods.wall - periods.offset, periods.usable)
+        before = len(self.found.readings)
+        for measure in self.columns.measures:
+            self.found.readings += self._readings(measure, periods, codes.astype(np.int16), names)
+        if len(self.found.readings) == before:
+            raise NotData(
+                self.table.name,
+                f"has no variable that hazecast knows (found: {listed(self.unread)})",
+                "Name one with --column NAME=VARIABLE.",
+            )
+        if unread := [name for name in self.unread if key(name)]:
+            self.found.notes.append(Note("Not read: {columns}.", columns=listed(unread)))
+
+    def _placed(self, usable: np.ndarray, nameless: np.ndarray) -> np.ndarray:
+        if (lost := usable & nameless).any():
+            where, count = self.table.where(int(lost.argmax())), int(lost.sum())
+            if count > usable.sum() / 2:
+                raise InputError(f"{where}: the station is empty, as in most rows. Fill it in on every row.")
+            template = "{where}: the station is empty, so the row is set aside ({count} such in all)."
+            self.found.notes.append(Note(template, where=where, count=count))
+        return usable & ~nameless
+
+    def _check_lengths(self, usable: np.ndarray) -> None:
+        """A row longer than its header has shifted values. A shorter one may only lack its last empty cells."""
+        cells, width = self.table.cells, len(self.table.header)
+        for column in cells.columns[width:]:
+            if (spilled := usable & np.array(pc.match_substring_regex(as_text(column), r"[^\s,;]"))).any():
+                raise InputError(
+                    f"{self.table.where(int(spilled.argmax()))}: the row has more cells than the header's {width}. "
+                    "Put quotes around any name or number that contains the separator."
+                )
+        last = max(max(measure.columns) for measure in self.columns.measures)
+        if self.table.first_row > 1 and (short := usable & np.array(cells.column(last).is_null())).any():
+            template = "{where}: the row is short, so its last cells count as empty ({count} such in all)."
+            self.found.notes.append(Note(template, where=self.table.where(int(short.argmax())), count=int(short.sum())))
+
+    def _labels(self, position: int | None) -> tuple[np.ndarray, list[str]]:
+        if position is None:
+            return np.zeros(len(self.table), np.int32), [""]
+        return distinct(self.table.cells.column(position))
+
+    def _groups(self, measure: Measure, periods: Periods) -> Iterator[tuple[str, str, str | None, np.ndarray]]:
+        """Yield the rows of each variable, unit and step, with the file's word for the variable."""
+        own = measure.variable is not None
+        label, labels = self._labels(None if own else self.columns.roles["variable"])
+        shares_unit = not own or len(self.columns.measures) == 1 or VARIABLES[str(measure.variable)].kind == "pollutant"
+        unit, units = self._labels(measure.roles.get("unit", self.columns.roles.get("unit") if shares_unit else None))
+        group = np.where(periods.usable, (label * np.int64(len(units)) + unit) * 2 + periods.daily, -1)
+        order = np.argsort(group, kind="stable").astype(np.int32)
+        for rows in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
+            if group[rows[0]] < 0:
+                continue
+            word = self.table.header[measure.columns[0]].strip() if own else labels[label[rows[0]]]
+            variable, stated, _ = (measure.variable, None, 0) if own else named(word, self.layout, self.options.columns)
+            if variable in VARIABLES and (variable != "o3_8h" or periods.daily[rows[0]]):
+                stated = measure.unit or unit_named(units[unit[rows[0]]]) or stated
+                yield word, str(variable), stated or self.layout.units.get(str(variable)), rows
+            elif variable != "ignore":
+                self.unread.append(word)
+
+    def _readings(
+        self, measure: Measure, periods: Periods, codes: np.ndarray, names: tuple[str, ...]
+    ) -> Iterator[Readings]:
+        count = len(measure.columns)
+        compass = measure.variable in ("wind_direction", None)
+        values, flags = (part.reshape(count, -1) for part in read_numbers(self.table, measure.columns, compass))
+        marks = self._marks(measure)
+        if measure.by_station:
+            names = column_stations(self.table, measure.columns)
+        for word, variable, unit, rows in self._groups(measure, periods):
+            kept = rows if len(rows) < len(self.table) else slice(None)
+            one = Readings(
+                source=self.table.name,
+                column=variable if measure.by_station else word,
+                variable=variable,
+                unit=unit,
+                step="day" if periods.daily[rows[0]] else "hour",
+                periods=periods,
+                stations=names,
+                row=np.tile(rows, count),
+                station=np.arange(count, dtype=np.int16).repeat(len(rows)) if measure.by_station else codes[kept],
+                values=values[:, kept].ravel(),
+                flags=flags[:, kept].ravel(),
+            )
+            self._name_unreadable(one, measure)
+            yield self._flagged(one, marks)
+
+    def _marks(self, measure: Measure) -> np.ndarray | None:
+        """Return what a column of flags says of each row."""
+        position = measure.roles.get("flag", self.columns.roles.get("flag"))
+        if position is None:
+            return None
+        codes, words = distinct(self.table.cells.column(position))
+        meanings = FLAG_WORDS
+        if self.table.keys[position] in ("valid", "validity"):
+            meanings = FLAG_WORDS | dict.fromkeys(("0", "false", "no", "n", "f"), Flag.REJECTED)
+        return np.array([meanings.get(key(word), Flag.OK) for word in words], np.uint8)[codes]
+
+    def _flagged(self, one: Readings, marks: np.ndarray | None) -> Readings:
+        own = self.layout.sentinels if VARIABLES[one.variable].kind != "weather" else ()
+        flags = one.flags.copy()
+        odd = np.flatnonzero((one.values <= 0) | (one.values > 3000))
+        flags[odd[np.isin(one.values[odd], SENTINELS + own)]] = Flag.SENTINEL
+        if marks is not None:
+            marked = marks[one.row]
+            flags = np.where((flags == Flag.OK) | ((flags == Flag.MISSING) & (marked > Flag.MISSING)), marked, flags)
+        return replace(one, values=np.where(flags < Flag.MISSING, one.values, np.nan), flags=flags)
+
+    def _name_unreadable(self, one: Readings, measure: Measure) -> None:
+        if (unreadable := np.flatnonzero(one.flags == Flag.UNREADABLE)).size:
+            row, position = (
+                int(one.row[unreadable[0]]),
+                measure.columns[one.station[unreadable[0]] * measure.by_station],
+            )
+            text = repr(str(self.table.cells.column(position)[row].as_py())[:40])
+            template = "{where}: {text} under {column} is not a number, so it is set aside ({count} such in all)."
+            fields = {"where": self.table.where(row), "text": text, "column": one.column, "count": unreadable.size}
+            self.found.notes.append(Note(template, **fields))
