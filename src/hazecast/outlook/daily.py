@@ -10,14 +10,12 @@ from hazecast.core.forecast import Forecast
 from hazecast.core.notes import Note
 from hazecast.core.observations import Observations
 from hazecast.outlook.days import path_statistics
-from hazecast.outlook.inputs import REPORTED, Input, daily_inputs, input_notes, labels
+from hazecast.outlook.inputs import REPORTED, Input, daily_inputs, few, input_notes, labels
 from hazecast.outlook.observed import take_highest_monitor
 from hazecast.outlook.reasons import explain
 from hazecast.outlook.tiers import DEFAULT_TIERS, Tier, warnings_for
 from hazecast.standards import Standard, get_standard
 from hazecast.standards.engine import Assessment, assess
-
-NAMES_IN_A_NOTE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,9 +116,7 @@ def daily_outlook(
         notes += input_notes(variables, forecast.step, standard, "day")
         notes += _thin_station_notes(forecast, assessment)
     if silent := [name for name, empty in zip(forecast.stations, np.isnan(median).all(axis=0), strict=True) if empty]:
-        notes.append(
-            Note("No outlook for {stations}: nothing that the index reads is forecast.", stations=_few(silent))
-        )
+        notes.append(Note("No outlook for {stations}: nothing that the index reads is forecast.", stations=few(silent)))
     if (exempt & (median > standard.threshold("elevated"))).any():
         notes.append(Note("Days led by ozone raise no warning: this standard's tiers are for other episodes."))
     if standard.area == "highest" and area in forecast.stations:
@@ -173,12 +169,7 @@ def _thin_station_notes(forecast: Forecast, assessment: Assessment) -> list[Note
         Note(
             "The index goes without {pollutants} at {stations}.",
             pollutants=labels(pollutants),
-            stations=_few([forecast.stations[row] for row in rows]),
+            stations=few([forecast.stations[row] for row in rows]),
         )
         for rows, pollutants in groups.items()
     ]
-
-
-def _few(names: Sequence[str]) -> str:
-    more = len(names) - NAMES_IN_A_NOTE
-    return ", ".join(names[:NAMES_IN_A_NOTE]) + (f" (+{more})" if more > 0 else "")

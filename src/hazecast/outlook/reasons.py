@@ -23,7 +23,6 @@ COMPASS = (
     Note("south"), Note("south-west"), Note("west"), Note("north-west"),
 )  # fmt: skip
 CAUSES = {
-    "recent": Note("what is already in the air"),
     "wind": Note("wind"),
     "humidity": Note("humidity"),
     "rain": Note("rainfall"),

@@ -6,6 +6,7 @@ import warnings
 import matplotlib as mpl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 TEMPLATES = Environment(
@@ -15,6 +16,16 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+
+
+def ink(background: str) -> str:
+    """Return black or white, whichever has more contrast on a colour, by WCAG 2's relative luminance."""
+    linear = [value / 12.92 if value <= 0.04045 else ((value + 0.055) / 1.055) ** 2.4 for value in to_rgb(background)]
+    luminance = 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
+    return "#000" if (luminance + 0.05) ** 2 > 1.05 * 0.05 else "#fff"
+
+
+TEMPLATES.filters["ink"] = ink
 
 
 def render(template: str, **context: object) -> str:

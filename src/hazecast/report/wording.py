@@ -1,0 +1,97 @@
+"""The words of a report in one language. English is the source, and `locales/` translates it by template."""
+
+import datetime as dt
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+
+import pandas as pd
+
+from hazecast.core.errors import InputError
+from hazecast.core.notes import Note
+from hazecast.core.variables import VARIABLES
+from hazecast.outlook.reasons import UNIT_SIGNS
+from hazecast.standards import Level
+
+LANGUAGES = ("en", "zh")
+
+
+@cache
+def catalogue(language: str) -> dict[str, str]:
+    """Return the translation of each English template."""
+    if language not in LANGUAGES:
+        raise InputError(f"There is no report in {language!r}. Choose from: {', '.join(LANGUAGES)}.")
+    if language == "en":
+        return {}
+    return tomllib.loads((files("hazecast.report") / "locales" / f"{language}.toml").read_text("utf-8"))
+
+
+class Wording:
+    """Says things in one language. What has no translation stays English, and users' text is never changed.
+
+    Examples
+    --------
+    >>> Wording("zh")("Station"), Wording("en").date("2024-01-16")
+    ('站点', 'Tue 16 Jan')
+    """
+
+    def __init__(self, language: str = "en") -> None:
+        self.language, self._catalogue = language, catalogue(language)
+
+    def __call__(self, template: str, /, **fields: object) -> str:
+        return self._catalogue.get(template, template).format(**fields)
+
+    def note(self, text: object) -> object:
+        """Translate a `Note`, and the notes among its fields. Anything else is returned as it is."""
+        if not isinstance(text, Note):
+            return text
+        return self(text.template, **{name: self.note(value) for name, value in text.fields.items()})
+
+    def join(self, items: Iterable[object]) -> str:
+        return self(", ").join(str(self.note(item)) for item in items)
+
+    def sentences(self, items: Iterable[object]) -> str:
+        return self(" ").join(str(self.note(item)) for item in items)
+
+    def level(self, level: Level) -> str:
+        return level.name_zh if self.language == "zh" else level.name
+
+    def model(self, name: str) -> str:
+        return {"persistence": self("persistence"), "climatology": self("climatology")}.get(name, name)
+
+    def variable(self, name: str) -> str:
+        return self(VARIABLES[name].label)
+
+    def unit(self, name: str) -> str:
+        return UNIT_SIGNS[VARIABLES[name].unit]
+
+    def day(self, date: str | dt.date) -> str:
+        """Spell a date without its weekday or year."""
+        date = pd.Timestamp(date)
+        return self("{day} {month_name}", day=date.day, month=date.month, month_name=date.month_name()[:3])
+
+    def weekday(self, date: str | dt.date) -> str:
+        return self("Mon Tue Wed Thu Fri Sat Sun").split()[pd.Timestamp(date).weekday()]
+
+    def date(self, date: str | dt.date) -> str:
+        return self("{weekday} {day}", weekday=self.weekday(date), day=self.day(date))
+
+    def span(self, first: str, last: str) -> str:
+        if first == last:
+            return self.date(first)
+        return self("{first} to {last}", first=self.date(first), last=self.date(last))
+
+    def time(self, time: pd.Timestamp) -> str:
+        offset = f"{time:%z}"
+        return self(
+            "{day} {year}, {clock} (UTC{offset})",
+            day=self.day(time),
+            year=time.year,
+            clock=f"{time:%H:%M}",
+            offset=f"{offset[:3]}:{offset[3:5]}",
+        )
+
+    def chance(self, probability: float) -> str:
+        """A few hundred paths cannot tell a rare event from an impossible one, so this never says 0% or 100%."""
+        return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
