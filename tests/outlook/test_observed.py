@@ -57,6 +57,7 @@ def test_the_us_hour_reads_the_nowcast_and_the_8_hour_ozone():
 def test_us_2018_gives_a_level_but_no_number_past_500():
     table = aqi_table(measured("day", pm25=[500.4, 500.5]), "us-2018", "day")
     assert (column(table, "aqi"), column(table, "category")) == ([500, None], ["Hazardous"] * 2)
+    assert column(aqi_table(measured(pm25=[512.5] * 2), "us-2018", "hour"), "aqi") == [None, 508]
 
 
 def test_a_day_with_half_its_hours_has_no_index():

@@ -1,3 +1,44 @@
+"""`hazecast aqi`: the index of measured hours or days."""
+
+from typing import Annotated, Literal
+
 import typer
 
+from hazecast.cli import options
+
 commands = typer.Typer()
+
+PRINTED_ROWS = 400
+
+
+@commands.command()
+def aqi(
+    files: options.Files,
+    standard: options.StandardId = None,
+    period: Annotated[Literal["hour", "day"], typer.Option("--period", help="An index for each hour or day.")] = "day",
+    out: options.OutTable = None,
+    timezone: options.Timezone = None,
+    stamp: options.Stamp = None,
+    unit: options.Units = None,
+    column: options.Columns = None,
+    rename: options.Renames = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """Compute the air-quality index, its level and the primary pollutant."""
+    from hazecast.core.output import with_iso_times, write_table
+    from hazecast.outlook import index_parts
+    from hazecast.readers import read_parts
+    from hazecast.standards import get_standard
+
+    chosen = get_standard(standard) if standard else None
+    parts = read_parts(files, options.read_options(timezone, stamp, unit, column, rename, date_order))
+    table, notes = index_parts(parts, chosen, period)
+    for note in notes:
+        typer.echo(f"Note: {note}", err=True)
+    if out:
+        write_table(table, out)
+        typer.echo(f"Wrote {len(table):,} rows to {out}; {table['aqi'].count():,} have an index.")
+        return
+    typer.echo(with_iso_times(table.tail(PRINTED_ROWS)).astype(object).fillna("-").to_string(index=False))
+    if len(table) > PRINTED_ROWS:
+        typer.echo(f"These are the last {PRINTED_ROWS} of {len(table):,} rows. Write them all with --out TABLE.")

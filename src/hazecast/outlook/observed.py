@@ -41,7 +41,10 @@ def aqi_table(observations: Observations, standard: str | Standard, period: Step
     index = np.where(assessment.publishable(_monitored(observations, inputs)), assessment.index, np.nan)
 
     station, time = np.nonzero(listed.T)
-    last_number = np.array([edition.last_number or np.inf for edition in standard.editions])[assessment.editions[time]]
+    limits = [
+        edition.last_number if period == "day" and edition.last_number else np.inf for edition in standard.editions
+    ]
+    last_number = np.array(limits)[assessment.editions[time]]
 
     def numbers(values: np.ndarray) -> pd.api.extensions.ExtensionArray:
         values = values[time, station]

@@ -31,7 +31,7 @@ def index_parts(
         if problem := why_no_index(part, chosen, period):
             problems.append(problem)
             continue
-        if standard is None:
+        if standard is None and part.standard is None:
             notes.append(f"The index is {chosen.name} ({chosen.title}). Choose another with --standard.")
         notes += _index_notes(part, chosen, period)
         tables.append(aqi_table(part, chosen, period))

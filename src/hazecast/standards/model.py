@@ -46,7 +46,7 @@ class Edition:
     ----------
     bands : "continuous" bands share their edges; "stepped" ones start a last digit above the one
         before (51-100); "whole" ones have a single number each.
-    last_number : Above it the standard gives a level but no number.
+    last_number : Above it a day has a level but no number. Hours keep theirs, as they do on AirNow.
     partial_above : While a monitored pollutant is missing, only an index above this is published.
     fewest_pollutants, needs_one_of : What an index must rest on.
     """
