@@ -1,3 +1,127 @@
+"""`hazecast fetch`: measurements from OpenAQ, and weather from Open-Meteo."""
+
+import datetime as dt
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from hazecast.cli import options
+from hazecast.core.errors import InputError
+
+if TYPE_CHECKING:
+    from hazecast.workflows.fetch import Download
+
+fetch = typer.Typer(
+    help="Download measurements from OpenAQ, or weather and CAMS from Open-Meteo.", no_args_is_help=True
+)
 commands = typer.Typer()
+commands.add_typer(fetch, name="fetch")
+
+Out = Annotated[Path, typer.Option("--out", metavar="TABLE", help="Write .csv, .parquet or .xlsx.")]
+FROM = typer.Option("--from", formats=["%Y-%m-%d"], metavar="DATE", help="The first day, as YYYY-MM-DD.")
+To = Annotated[
+    dt.datetime | None, typer.Option("--to", formats=["%Y-%m-%d"], metavar="DATE", help="The last day. Default: today.")
+]
+BaseUrl = Annotated[str | None, typer.Option("--base-url", metavar="URL", help="Another server with the same API.")]
+Cache = Annotated[
+    Path | None, typer.Option("--cache", metavar="DIR", help="Where downloads are kept. Default: ~/.cache/hazecast.")
+]
+Refresh = Annotated[bool, typer.Option("--refresh", help="Download again what the cache holds.")]
+
+
+@fetch.command()
+def openaq(
+    first: Annotated[dt.datetime, FROM],
+    out: Out,
+    last: To = None,
+    location: Annotated[list[int] | None, typer.Option("--location", metavar="ID", help="An OpenAQ location.")] = None,
+    near: Annotated[str | None, typer.Option("--near", metavar="LAT,LON", help="Monitors around a point.")] = None,
+    radius: Annotated[float, typer.Option("--radius", metavar="KM", help="How far around; 25 at most.")] = 10,
+    low_cost: Annotated[bool, typer.Option("--low-cost", help="With --near, also take low-cost sensors.")] = False,
+    base_url: BaseUrl = None,
+    cache: Cache = None,
+    refresh: Refresh = False,
+) -> None:
+    """Download hourly measurements. The key comes from OPENAQ_API_KEY."""
+    from hazecast.sources import Connection
+    from hazecast.workflows.fetch import fetch_measurements
+
+    download = fetch_measurements(
+        first.date(),
+        (last or dt.datetime.max).date(),
+        locations=location or (),
+        near=_point(near) if near else None,
+        radius_km=radius,
+        low_cost=low_cost,
+        connection=Connection(base_url, cache, refresh),
+    )
+    _save(download, out)
+
+
+@fetch.command()
+def weather(
+    out: Out,
+    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE...]", help="Stations with coordinates.")] = None,
+    at: Annotated[str | None, typer.Option("--at", metavar="LAT,LON", help="One place, for every station.")] = None,
+    first: Annotated[dt.datetime | None, FROM] = None,
+    last: To = None,
+    runs: Annotated[bool, typer.Option("--runs", help="With --from: the forecasts as they were issued.")] = False,
+    cams: Annotated[bool, typer.Option("--cams", help="Add the CAMS forecast of pollutants.")] = False,
+    base_url: BaseUrl = None,
+    cache: Cache = None,
+    refresh: Refresh = False,
+    timezone: options.Timezone = None,
+    stamp: options.Stamp = None,
+    unit: options.Units = None,
+    column: options.Columns = None,
+    rename: options.Renames = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """Download the weather forecast; with --from, past weather; with --from and --runs, past forecasts.
+
+    Open-Meteo's free service is for non-commercial use. A paid key comes from OPEN_METEO_API_KEY.
+    """
+    from hazecast.readers.join import survey
+    from hazecast.sources import Connection
+    from hazecast.workflows.fetch import day_span, past_runs, past_weather, places_of, weather_ahead
+
+    if bool(files) == bool(at):
+        raise InputError("Say where, either with --at LAT,LON or with files that give coordinates.")
+    if first is None and (last or runs):
+        raise InputError("Past weather and past runs need their first day. Give --from DATE.")
+    if first and cams:
+        raise InputError("CAMS comes only as the latest forecast. Leave out --cams, or --from.")
+    reading = options.read_options(timezone, stamp, unit, column, rename, date_order)
+    found = survey(files, reading) if files else None
+    if found:
+        places = places_of({name: site for part in found.parts for name, site in part.sites.items()} or found.sites)
+    else:
+        places = {"": _point(at or "")}
+    connection = Connection(base_url, cache, refresh)
+    if first is None:
+        download = weather_ahead(places, chemistry=cams, connection=connection)
+    else:
+        zone = found.parts[0].zone if found and found.parts else reading.zone or dt.UTC
+        span = day_span(first.date(), (last or dt.datetime.max).date(), zone)
+        download = (past_runs if runs else past_weather)(places, *span, connection=connection)
+    _save(download, out)
+
+
+def _point(text: str) -> tuple[float, float]:
+    try:
+        latitude, longitude = map(float, text.split(","))
+        if abs(latitude) <= 90 and abs(longitude) <= 180:
+            return latitude, longitude
+    except ValueError:
+        pass
+    raise InputError(f"{text!r} is not a place. Give its latitude, then its longitude, in degrees: 39.93,116.42.")
+
+
+def _save(download: "Download", out: Path) -> None:
+    from hazecast.core.output import write_table
+
+    write_table(download.table, out)
+    typer.echo(f"Wrote {len(download.table):,} rows to {out}.")
+    for note in download.notes:
+        typer.echo(note)

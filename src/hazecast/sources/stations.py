@@ -1,0 +1,57 @@
+"""Weather for a set of stations, as plain tables. Stations near each other share one download."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.progress import track
+from hazecast.sources.client import FetchError
+from hazecast.sources.open_meteo import RUN_DELAY, OpenMeteo, Point
+
+NEARBY_KM = 25  # About one cell of the reanalysis.
+KM_PER_DEGREE = 111.2
+
+
+def nearby(places: Mapping[str, Point]) -> dict[Point, list[str]]:
+    """Group stations under the first, by name, that lies within `NEARBY_KM`.
+
+    Examples
+    --------
+    >>> nearby({"Dongsi": (39.929, 116.417), "Tiantan": (39.886, 116.407), "Miyun": (40.37, 116.832)})
+    {(39.929, 116.417): ['Dongsi', 'Tiantan'], (40.37, 116.832): ['Miyun']}
+    """
+    groups: dict[Point, list[str]] = {}
+    for station, point in sorted(places.items()):
+        centres = list(groups)
+        north, east = (np.reshape(centres, (-1, 2)) - point).T
+        distance_km = KM_PER_DEGREE * np.hypot(north, east * np.cos(np.radians(point[0])))
+        near = distance_km.min(initial=np.inf) <= NEARBY_KM
+        groups.setdefault(centres[distance_km.argmin()] if near else point, []).append(station)
+    return groups
+
+
+def by_station(places: Mapping[str, Point], download: Callable[[Point], pd.DataFrame], what: str) -> pd.DataFrame:
+    """Return the columns `time` and `station`, and those that `download` gives for each group's point.
+
+    A lone place with no name gives a table without `station`, which serves every station.
+    """
+    tables = []
+    for point, stations in track(nearby(places).items(), f"Fetching {what}, places"):
+        table = download(point).reset_index()
+        tables += [table.assign(station=station) for station in stations if len(table)]
+    if not tables:
+        raise FetchError(f"Open-Meteo has no {what} for that place and time. Check the coordinates and the dates.")
+    joined = pd.concat(tables, ignore_index=True)
+    joined.insert(1, "station", joined.pop("station"))
+    return joined.drop(columns="station") if list(places) == [""] else joined
+
+
+def runs_at(service: OpenMeteo, point: Point, starts: Sequence[pd.Timestamp]) -> pd.DataFrame:
+    """Stack the archived runs under `issue_time`, which is when each became available, not its start."""
+    runs = []
+    for start in track(starts, "Fetching runs"):
+        if (run := service.run(point, start)) is not None:
+            run.insert(0, "issue_time", start + RUN_DELAY)
+            runs.append(run)
+    return pd.concat(runs) if runs else pd.DataFrame()
