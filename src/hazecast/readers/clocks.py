@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 import numpy as np
 import pandas as pd
 
-from hazecast.readers.readings import Readings
+from hazecast.readers.readings import Readings, rows_used
 from hazecast.readers.stamps import DAY_S
 
 # Many zones share their offsets. These are tried first, so that the one named is the one most people mean.
@@ -65,9 +65,8 @@ def by_clock(readings: Sequence[Readings], chosen: dt.tzinfo | None) -> list[tup
 
 def _evidence(readings: Sequence[Readings]) -> tuple[np.ndarray, np.ndarray]:
     """Return the instants of the stamps in order, with the offset of each."""
-    wall, offset = np.concatenate(
-        [(one.periods.wall[rows], one.periods.offset[rows]) for one in readings for rows in [one.rows()]], axis=1
-    )
+    stamps = [(periods.wall[rows], periods.offset[rows]) for periods, rows in rows_used(readings).items()]
+    wall, offset = np.concatenate(stamps, axis=1)
     order = np.argsort(wall - offset, kind="stable")
     return (wall - offset)[order], offset[order]
 

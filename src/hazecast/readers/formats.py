@@ -30,7 +30,7 @@ from hazecast.readers.table import Column, NotData, Table, unnamed
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]  # Unrestricted, GBK is taken for Korean or Cyrillic.
 OLD_WORKBOOK, PARQUET = b"\xd0\xcf\x11\xe0", b"PAR1"
 SEPARATORS = {",": 0.75, ";": 1, "\t": 1, "|": 1}  # A comma counts less, as it may be a decimal mark.
-SAMPLE_LINES, SAMPLE_CHARACTERS = 100, 200_000
+SAMPLE_LINES, SAMPLE_CHARACTERS = 50, 200_000
 
 
 class FailedDownload(NotData):
@@ -167,22 +167,26 @@ def _delimited(name: str, text: str) -> pa.Table:
         ragged[row.number - 1] = row.text
         return "skip"
 
-    names = [str(position) for position in range(width)]
+    names, data = [str(position) for position in range(width)], text.encode()
     try:
         cells = pyarrow.csv.read_csv(
-            pa.py_buffer(text.encode()),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=min(len(data) + 1, 2**24)),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=keep
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
-        if text.count('"') % 2 and cells.num_rows + len(ragged) < text.count("\n"):
+        if cells.num_rows + len(ragged) < _count(data, "\n") and _count(data, '"') % 2:
             raise csv.Error("a quotation mark is never closed")
         rows = {number: next(csv.reader([line], delimiter=separator), []) for number, line in ragged.items()}
     except (pa.ArrowInvalid, csv.Error) as error:
         raise NotData(name, f"cannot be split into cells ({error})", "Correct it, or export it again.") from None
     return _with_rows(name, cells, rows) if rows else cells
+
+
+def _count(data: bytes, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
 def _with_rows(name: str, cells: pa.Table, rows: dict[int, list[str]]) -> pa.Table:

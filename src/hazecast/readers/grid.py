@@ -1,18 +1,19 @@
 """Placing readings on a grid of hours or days, and settling those that fall in the same cell."""
 
 import datetime as dt
+import math
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from hazecast.core.clock import Step, midnights
+from hazecast.core.clock import STEPS_PER_DAY, midnights
 from hazecast.core.notes import Note
 from hazecast.core.observations import Flag, Observations
 from hazecast.core.variables import VARIABLES
 from hazecast.readers import limits
 from hazecast.readers.clocks import as_times, spell
-from hazecast.readers.readings import Periods, Readings
+from hazecast.readers.readings import Periods, Readings, rows_used
 from hazecast.readers.stamps import DAY_S, HOUR_S
 
 CAPTURE = 0.75  # The share of its readings that an hour or a day should have.
@@ -26,50 +27,78 @@ def phase_of(zone: dt.tzinfo, instant: int) -> int:
 
 def to_grid(readings: Sequence[Readings], zone: dt.tzinfo, notes: list[str]) -> Observations:
     """Join readings of one step. Of two readings for the same time, the later in the sources is kept."""
-    step, first_row = readings[0].step, readings[0].row[0]
-    phase = phase_of(zone, int(readings[0].periods.wall[first_row]))
-    places = {one.periods: _places(one.periods, step, phase) for one in {r.periods: r for r in readings}.values()}
-    spans = np.array([(own.min(), own.max()) for one in readings for own in [places[one.periods][0][one.row]]])
-    first, count = int(spans.min()), int(spans.max() - spans.min()) + 1
-    stations = sorted({name for one in readings for name in one.names()})
+    grid = _Grid(readings, zone)
     variables = [name for name in VARIABLES if any(one.variable == name for one in readings)]
-    where = readings[int(spans[:, 1].argmax())].source
-    limits.YEARS.check(count // (366 if step == "day" else 366 * 24), where)
-    limits.VALUES.check(len(stations) * len(variables) * count, where)
-
-    positions = {name: position for position, name in enumerate(stations)}
-    lookup = {own: np.array([positions.get(n, 0) for n in own]) for own in {one.stations for one in readings}}
-    values = np.full((len(stations), len(variables), count), np.nan)
-    flags = np.full(values.shape, Flag.ABSENT, np.uint8)
+    shape = (len(grid.stations), len(variables), grid.count)
+    limits.YEARS.check(grid.count // (366 * STEPS_PER_DAY[grid.step]), grid.last_source)
+    limits.VALUES.check(math.prod(shape), grid.last_source)
+    values, flags = np.full(shape, np.nan), np.full(shape, Flag.ABSENT, np.uint8)
     for column, variable in enumerate(variables):
         own = [one for one in readings if one.variable == variable]
-        cells = {
-            "station": np.concatenate([lookup[one.stations][one.station] for one in own]),
-            "period": np.concatenate([places[one.periods][0][one.row] for one in own]) - first,
-            "value": np.concatenate([one.values for one in own]),
-            "flag": np.concatenate([one.flags for one in own]),
+        for one in own:
+            cells = grid.station(one) * (shape[1] * grid.count) + (grid.period(one) + column * grid.count)
+            values.ravel()[cells], flags.ravel()[cells] = one.values, one.flags
+        alone = np.count_nonzero(flags[:, column] != Flag.ABSENT) == sum(len(one.row) for one in own)
+        if not alone or any(grid.within(one).any() for one in own if one.periods in grid.off_the_hour):
+            rows = _averaged(_last_of_repeats(grid.table(own), own, grid.stations, notes), variable, notes)
+            values[rows["station"], column, rows["period"]] = rows["value"]
+            flags[rows["station"], column, rows["period"]] = rows["flag"]
+    return Observations(values, flags, tuple(grid.stations), tuple(variables), grid.start, grid.step)
+
+
+class _Grid:
+    """The stations and periods that readings span, and the place of each value among them."""
+
+    def __init__(self, readings: Sequence[Readings], zone: dt.tzinfo) -> None:
+        self.step, self._zone = readings[0].step, zone
+        self._phase = phase_of(zone, int(readings[0].periods.wall[readings[0].row[0]]))
+        used = rows_used(readings)
+        self._places = {periods: self._place(periods) for periods in used}
+        self.off_the_hour = {periods for periods, rows in used.items() if self._places[periods][1][rows].any()}
+        spans = {periods: self._places[periods][0][rows] for periods, rows in used.items()}
+        last = max(spans, key=lambda periods: spans[periods].max())
+        self._first = int(min(map(np.min, spans.values())))
+        self.count = int(spans[last].max()) - self._first + 1
+        self.last_source = next(one.source for one in readings if one.periods is last)
+        self.stations = sorted({name for one in readings for name in one.names()})
+        positions = {name: position for position, name in enumerate(self.stations)}
+        lists = {one.stations for one in readings}
+        self._positions = {names: np.array([positions.get(name, 0) for name in names]) for names in lists}
+
+    def _place(self, periods: Periods) -> tuple[np.ndarray, np.ndarray]:
+        """Return each row's period, counted from 1970, and its seconds past the hour."""
+        if self.step == "day":
+            return periods.wall // DAY_S, np.zeros(len(periods.wall), np.int64)
+        seconds = periods.wall - periods.offset - self._phase
+        return (seconds - (not periods.starts)) // HOUR_S, seconds % HOUR_S
+
+    @property
+    def start(self) -> pd.Timestamp:
+        if self.step == "day":
+            return midnights(as_times(np.array([self._first * DAY_S])).as_unit("us"), self._zone)[0]
+        return pd.Timestamp(self._first * HOUR_S + self._phase, unit="s", tz=self._zone).as_unit("us")
+
+    def station(self, one: Readings) -> np.ndarray:
+        return self._positions[one.stations].take(one.station)
+
+    def period(self, one: Readings) -> np.ndarray:
+        return self._places[one.periods][0].take(one.row) - self._first
+
+    def within(self, one: Readings) -> np.ndarray:
+        return self._places[one.periods][1].take(one.row)
+
+    def table(self, readings: Sequence[Readings]) -> pd.DataFrame:
+        """Return a row per value, in the order of the sources."""
+        columns = {
+            "station": map(self.station, readings),
+            "period": map(self.period, readings),
+            "within": map(self.within, readings),
+            "wall": (one.periods.wall[one.row] for one in readings),
+            "value": (one.values for one in readings),
+            "flag": (one.flags for one in readings),
+            "source": (np.full(len(one.row), position) for position, one in enumerate(readings)),
         }
-        within = np.concatenate([places[one.periods][1][one.row] for one in own])
-        if within.any() or np.bincount(cells["station"] * count + cells["period"]).max() > 1:
-            source = np.arange(len(own)).repeat([len(one.row) for one in own])
-            wall = np.concatenate([one.periods.wall[one.row] for one in own])
-            rows = pd.DataFrame({**cells, "within": within, "source": source, "wall": wall})
-            cells = _averaged(_last_of_repeats(rows, own, stations, notes), variable, notes)
-        values[cells["station"], column, cells["period"]] = cells["value"]
-        flags[cells["station"], column, cells["period"]] = cells["flag"]
-    if step == "day":
-        start = midnights(as_times(np.array([first * DAY_S])).as_unit("us"), zone)[0]
-    else:
-        start = pd.Timestamp(first * HOUR_S + phase, unit="s", tz=dt.UTC).as_unit("us").tz_convert(zone)
-    return Observations(values, flags, tuple(stations), tuple(variables), start, step)
-
-
-def _places(periods: Periods, step: Step, phase: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's period, counted from 1970, and its seconds past the hour."""
-    if step == "day":
-        return periods.wall // DAY_S, np.zeros(len(periods.wall), np.int16)
-    seconds = periods.wall - periods.offset - phase
-    return (seconds - (not periods.starts)) // HOUR_S, (seconds % HOUR_S).astype(np.int16)
+        return pd.DataFrame({name: np.concatenate(list(parts)) for name, parts in columns.items()})
 
 
 def _last_of_repeats(rows: pd.DataFrame, own: list[Readings], stations: list[str], notes: list[str]) -> pd.DataFrame:

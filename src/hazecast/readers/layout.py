@@ -27,7 +27,7 @@ class Layout:
     zone : The clock of the stamps, or None if the layout leaves it open.
     stamp : Whether an hourly stamp starts or ends its hour.
     stamp_stated : The publisher says so, and `--stamp` does not apply.
-    sentinels : Pollutant values that mean "missing", besides the usual -999 and its like.
+    zero_is_missing : The publisher writes 0 for a pollutant that was not measured.
     standard : The index of the publisher's country, or how to find it in a table.
     note : What a user should know about every such file.
     from_json : The tables in a JSON document, or None if it is not this publisher's.
@@ -42,7 +42,7 @@ class Layout:
     stamp: Stamp = "end"
     stamp_stated: bool = False
     date_order: DateOrder | None = None
-    sentinels: tuple[float, ...] = ()
+    zero_is_missing: bool = False
     standard: str | Callable[[Table], str | None] | None = None
     note: str | None = None
     from_json: Callable[[Any], list[pd.DataFrame] | None] | None = None

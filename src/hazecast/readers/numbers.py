@@ -39,7 +39,7 @@ def read_numbers(
     if not grouped:
         texts = pc.replace_substring_regex(texts, r"[.,]([0-9]+)", r".\10000")
     values, flags = _parse(pc.utf8_trim_whitespace(texts), table, compass)
-    return values[codes], flags[codes]
+    return values.take(codes), flags.take(codes)
 
 
 def _parse(texts: pa.Array, table: Table, compass: bool) -> tuple[np.ndarray, np.ndarray]:

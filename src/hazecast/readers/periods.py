@@ -77,7 +77,7 @@ class PeriodReader:
 
     def _with_time(self, dates: Stamps, column: int) -> Stamps:
         times = read_times(self.table.cells.column(column))
-        if not any(distinct(self.table.cells.column(column))[1]):
+        if not times.timed and not any(distinct(self.table.cells.column(column))[1]):
             return dates
         wall = dates.wall + times.wall
         if "minute" in self.columns.roles:

@@ -94,15 +94,13 @@ def _apply_said_units(readings: list[Readings], said: dict[str, str], notes: lis
 
 def _earliest(one: Readings) -> np.ndarray:
     """Return the positions of the values above zero, at the first times that have any."""
-    positive = np.flatnonzero(one.values > 0)
-    if not positive.size:
-        return positive
-    times = one.periods.wall[one.row[positive]]
-    candidates = one.periods.wall[np.flatnonzero(np.bincount(one.row[positive]))]
-    soon = np.unique(candidates[candidates <= candidates.min() + 30 * 86_400])  # Spares sorting years of rows.
-    return positive[
-        times <= (soon if len(soon) >= EARLIEST[one.step] else np.unique(candidates))[: EARLIEST[one.step]][-1]
-    ]
+    rank, count = one.periods.rank.take(one.row), EARLIEST[one.step]
+    for reach in (4 * count, len(one.periods.rank)):  # The first few rows mostly settle it.
+        soon = np.flatnonzero((rank < reach) & (one.values > 0))
+        times = np.flatnonzero(np.bincount(rank[soon]))
+        if len(times) >= count:
+            return soon[rank[soon] <= times[count - 1]]
+    return soon
 
 
 def _converted(one: Readings, verdicts: _Verdicts, notes: list[str]) -> Readings:

@@ -1,7 +1,9 @@
 """Values on their way from a table to the grid."""
 
 import datetime as dt
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -31,6 +33,14 @@ class Periods:
     known: bool
     zone: dt.tzinfo | None
     issued: np.ndarray | None = None
+
+    @cached_property
+    def rank(self) -> np.ndarray:
+        """For each row, how many distinct times come before its own."""
+        order = np.argsort(self.wall, kind="stable")
+        rank = np.empty(len(order), np.int32)
+        rank[order] = np.cumsum(np.diff(self.wall[order], prepend=self.wall[order[:1]]) > 0)
+        return rank
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +78,21 @@ class Readings:
         own = {name: getattr(self.periods, name)[self.row] for name in ("wall", "offset", "daily", "usable")}
         return replace(self, periods=replace(self.periods, issued=None, **own), row=np.arange(len(self.row)))
 
-    def rows(self) -> np.ndarray:
-        """Return the places in `periods` that have a value, each once."""
-        return np.flatnonzero(np.bincount(self.row))
-
     def names(self) -> list[str]:
         """Return the stations that have a value."""
-        return [self.stations[code] for code in np.flatnonzero(np.bincount(self.station))]
+        codes = np.flatnonzero(np.bincount(self.station)) if len(self.stations) > 1 else [0]
+        return [self.stations[code] for code in codes]
+
+
+def rows_used(readings: Iterable[Readings]) -> dict[Periods, np.ndarray]:
+    """Mark, in each table's periods, the rows that any of `readings` has a value for."""
+    used: dict[Periods, np.ndarray] = {}
+    seen = set()
+    for one in readings:
+        if id(one.row) not in seen:  # The variables of a table mostly share one array of rows.
+            seen.add(id(one.row))
+            used.setdefault(one.periods, np.zeros(len(one.periods.wall), bool))[one.row] = True
+    return used
 
 
 @dataclass

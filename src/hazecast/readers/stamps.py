@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -110,6 +111,7 @@ def _from_number(text: str) -> tuple[float, float]:
     return np.nan, np.nan
 
 
+@lru_cache(maxsize=4096)
 def _time(text: str) -> tuple[float, float]:
     if re.fullmatch(r"0[.,](\d{3,}|5|25|75)", text):  # A spreadsheet's fraction of a day.
         return round(float(text.replace(",", ".")) * 1440) * 60, np.nan

@@ -96,9 +96,14 @@ def _sites(table: Table, columns: Columns, codes: np.ndarray) -> list[Site]:
 
 def unify(found: Collection, renames: Mapping[str, str]) -> None:
     """Apply `--rename`, and join spellings that differ only in letter case, width or a final full stop."""
-    counts: Counter[str] = Counter()
+    by_list: dict[tuple[str, ...], np.ndarray] = {}
     for one in found.readings:
-        counts.update(dict(zip(one.stations, np.bincount(one.station).tolist(), strict=False)))
+        own = np.bincount(one.station, minlength=len(one.stations)) if len(one.stations) > 1 else len(one.row)
+        by_list[one.stations] = by_list.get(one.stations, np.zeros(len(one.stations), int)) + own
+    counts: Counter[str] = Counter()
+    for names, totals in by_list.items():
+        for name, total in zip(names, totals.tolist(), strict=True):
+            counts[name] += total
     new = {tidy(old): tidy(name) for old, name in renames.items()}
     for old in new.keys() - counts.keys() - found.sites.keys():
         found.notes.append(Note("--rename did nothing for {station}, which is not in the files.", station=old))

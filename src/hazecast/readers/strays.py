@@ -8,7 +8,7 @@ import numpy as np
 from hazecast.core.notes import Note
 from hazecast.readers.clocks import spell
 from hazecast.readers.messages import listed
-from hazecast.readers.readings import Readings
+from hazecast.readers.readings import Readings, rows_used
 from hazecast.readers.stamps import DAY_S
 
 FAR_S = 180 * DAY_S
@@ -19,10 +19,10 @@ FIRST_YEAR_S = 366 * DAY_S  # Zero in a date field comes out as 1970 or earlier.
 
 def without_strays(readings: Sequence[Readings], notes: list[str]) -> list[Readings]:
     """Set aside and name runs of rows that are far from the record, and either few or at an impossible date."""
-    own_times = [one.periods.wall[one.rows()] for one in readings]
-    if max(map(np.max, own_times)) - min(map(np.min, own_times)) <= FAR_S:
-        return list(readings)
-    times = np.unique(np.concatenate(own_times))
+    times = np.sort(
+        np.concatenate([periods.wall[rows] for periods, rows in rows_used(readings).items()]), kind="stable"
+    )
+    times = times[np.diff(times, prepend=times[0] - 1) > 0]
     run = np.cumsum(np.diff(times, prepend=times[0]) > FAR_S)
     sizes = np.bincount(run)
     firsts = times[np.cumsum(sizes) - sizes]

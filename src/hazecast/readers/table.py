@@ -99,7 +99,8 @@ def unnamed(columns: Sequence[Column]) -> pa.Table:
 
 
 def as_text(column: Column) -> Column:
-    return pc.fill_null(pc.cast(column, pa.string()), "")
+    text = column if column.type == pa.string() else pc.cast(column, pa.string())
+    return pc.fill_null(text, "") if text.null_count else text
 
 
 def encode(column: Column) -> tuple[np.ndarray, pa.Array]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from hazecast.core.errors import InputError
 from hazecast.core.notes import Note
 from hazecast.core.observations import Flag
-from hazecast.core.variables import VARIABLES
+from hazecast.core.variables import VARIABLES, WEATHER
 from hazecast.readers.columns import Columns, Measure, identify, named, take_units_row
 from hazecast.readers.layout import Layout
 from hazecast.readers.messages import listed
@@ -33,6 +33,7 @@ class Translator:
         self.table, self.layout, self.options, self.found = table, layout, options, found
         self.columns: Columns = identify(table, layout, options.columns)
         self.unread = [table.header[position].strip() for position in self.columns.unread]
+        self._splits: dict[tuple[int | None, int | None], list[tuple[str, str, np.ndarray]]] = {}
 
     def run(self) -> None:
         if not self.columns.has_time or not self.columns.measures:
@@ -88,22 +89,37 @@ class Translator:
             return np.zeros(len(self.table), np.int32), [""]
         return distinct(self.table.cells.column(position))
 
+    def _split(self, periods: Periods, label: int | None, unit: int | None) -> list[tuple[str, str, np.ndarray]]:
+        """Return the rows of each step that have the same texts in the columns `label` and `unit`."""
+        if (label, unit) not in self._splits:
+            (label_codes, labels), (unit_codes, units) = self._labels(label), self._labels(unit)
+            group = np.where(periods.usable, (label_codes * np.int64(len(units)) + unit_codes) * 2 + periods.daily, -1)
+            order = np.argsort(group, kind="stable").astype(np.int32)
+            self._splits[label, unit] = [
+                (labels[label_codes[rows[0]]], units[unit_codes[rows[0]]], rows)
+                for rows in np.split(order, np.flatnonzero(np.diff(group[order])) + 1)
+                if periods.usable[rows[0]]
+            ]
+        return self._splits[label, unit]
+
     def _groups(self, measure: Measure, periods: Periods) -> Iterator[tuple[str, str, str | None, np.ndarray]]:
-        """Yield the rows of each variable, unit and step, with the file's word for the variable."""
-        own = measure.variable is not None
-        label, labels = self._labels(None if own else self.columns.roles["variable"])
-        shares_unit = not own or len(self.columns.measures) == 1 or VARIABLES[str(measure.variable)].kind == "pollutant"
-        unit, units = self._labels(measure.roles.get("unit", self.columns.roles.get("unit") if shares_unit else None))
-        group = np.where(periods.usable, (label * np.int64(len(units)) + unit) * 2 + periods.daily, -1)
-        order = np.argsort(group, kind="stable").astype(np.int32)
-        for rows in np.split(order, np.flatnonzero(np.diff(group[order])) + 1):
-            if group[rows[0]] < 0:
-                continue
-            word = self.table.header[measure.columns[0]].strip() if own else labels[label[rows[0]]]
-            variable, stated, _ = (measure.variable, None, 0) if own else named(word, self.layout, self.options.columns)
+        """Yield the rows of each variable, unit and step, after the file's word for the variable."""
+        roles = self.columns.roles
+        shared_unit = roles.get("unit") if measure.variable not in WEATHER or len(self.columns.measures) == 1 else None
+        label = None if measure.variable else roles["variable"]
+        for word, unit, rows in self._split(periods, label, measure.roles.get("unit", shared_unit)):
+            variable, stated = measure.variable, None
+            if variable:
+                word = self.table.header[measure.columns[0]].strip()
+            else:
+                variable, stated, _ = named(word, self.layout, self.options.columns)
             if variable in VARIABLES and (variable != "o3_8h" or periods.daily[rows[0]]):
-                stated = measure.unit or unit_named(units[unit[rows[0]]]) or stated
-                yield word, str(variable), stated or self.layout.units.get(str(variable)), rows
+                yield (
+                    word,
+                    variable,
+                    measure.unit or unit_named(unit) or stated or self.layout.units.get(variable),
+                    rows,
+                )
             elif variable != "ignore":
                 self.unread.append(word)
 
@@ -111,9 +127,9 @@ class Translator:
         self, measure: Measure, periods: Periods, codes: np.ndarray, names: tuple[str, ...]
     ) -> Iterator[Readings]:
         count = len(measure.columns)
-        compass = measure.variable in ("wind_direction", None)
-        values, flags = (part.reshape(count, -1) for part in read_numbers(self.table, measure.columns, compass))
-        marks = self._marks(measure)
+        values, flags = read_numbers(self.table, measure.columns, compass=measure.variable in ("wind_direction", None))
+        values, flags = values.reshape(count, -1), flags.reshape(count, -1)
+        self._flag(values, flags, measure)
         if measure.by_station:
             names = column_stations(self.table, measure.columns)
         for word, variable, unit, rows in self._groups(measure, periods):
@@ -126,13 +142,24 @@ class Translator:
                 step="day" if periods.daily[rows[0]] else "hour",
                 periods=periods,
                 stations=names,
-                row=np.tile(rows, count),
+                row=np.tile(rows, count) if measure.by_station else rows,
                 station=np.arange(count, dtype=np.int16).repeat(len(rows)) if measure.by_station else codes[kept],
                 values=values[:, kept].ravel(),
                 flags=flags[:, kept].ravel(),
             )
             self._name_unreadable(one, measure)
-            yield self._flagged(one, marks)
+            yield one
+
+    def _flag(self, values: np.ndarray, flags: np.ndarray, measure: Measure) -> None:
+        """Empty, in place, the values that are codes or that the file marks as invalid."""
+        odd = (values <= -99) | (values > 3000)
+        if odd.any():
+            flags[odd] = np.where(np.isin(values[odd], SENTINELS), Flag.SENTINEL, flags[odd])
+        if self.layout.zero_is_missing and measure.variable not in WEATHER:
+            flags[values == 0] = Flag.SENTINEL
+        if (marks := self._marks(measure)) is not None:
+            flags[:] = np.where((flags == Flag.OK) | ((flags == Flag.MISSING) & (marks > Flag.MISSING)), marks, flags)
+        values[flags >= Flag.MISSING] = np.nan
 
     def _marks(self, measure: Measure) -> np.ndarray | None:
         """Return what a column of flags says of each row."""
@@ -144,16 +171,6 @@ class Translator:
         if self.table.keys[position] in ("valid", "validity"):
             meanings = FLAG_WORDS | dict.fromkeys(("0", "false", "no", "n", "f"), Flag.REJECTED)
         return np.array([meanings.get(key(word), Flag.OK) for word in words], np.uint8)[codes]
-
-    def _flagged(self, one: Readings, marks: np.ndarray | None) -> Readings:
-        own = self.layout.sentinels if VARIABLES[one.variable].kind != "weather" else ()
-        flags = one.flags.copy()
-        odd = np.flatnonzero((one.values <= 0) | (one.values > 3000))
-        flags[odd[np.isin(one.values[odd], SENTINELS + own)]] = Flag.SENTINEL
-        if marks is not None:
-            marked = marks[one.row]
-            flags = np.where((flags == Flag.OK) | ((flags == Flag.MISSING) & (marked > Flag.MISSING)), marked, flags)
-        return replace(one, values=np.where(flags < Flag.MISSING, one.values, np.nan), flags=flags)
 
     def _name_unreadable(self, one: Readings, measure: Measure) -> None:
         if (unreadable := np.flatnonzero(one.flags == Flag.UNREADABLE)).size:

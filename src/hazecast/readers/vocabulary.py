@@ -99,6 +99,7 @@ UNITS = {word: unit for unit, words in UNIT_WORDS.items() for word in words.spli
 FILLER = re.compile(r"^(hourly|daily)?(mean|average|avg)?|(mean|average|avg)?(concentration|conc|value|浓度)?$")
 
 
+@lru_cache(maxsize=50_000)
 def key(text: str) -> str:
     """Reduce a word to what matters in comparing it.
 

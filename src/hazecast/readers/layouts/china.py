@@ -19,6 +19,6 @@ DAILY = Layout(
     recognise=has_columns("日期 质量等级", "日期 aqi级别"),
     columns=dict.fromkeys(("质量等级", "aqi级别", "排名", "当天aqi排名"), "ignore"),
     zone="Asia/Shanghai",
-    sentinels=(0,),
+    zero_is_missing=True,
     standard="cn",
 )
