@@ -1,7 +1,7 @@
 """A forecast's paths, joined to the hours already measured, as daily statistics."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from hazecast.standards.engine import Statistics
 
 OUTLOOK_DAYS = 11  # The day of issue and the ten after it.
 HOURS_BEFORE = 32  # The longest day, and the seven hours before it that its first 8 h mean needs.
-STATIONS_AT_ONCE = 8  # Keeps the working arrays in the processor's cache, however large the network.
 
 
 def path_statistics(
@@ -32,30 +31,31 @@ def path_statistics(
     # Gaps are mended beforehand, and the horizon may end within the last day's ozone means.
     capture = replace(standard.capture, day_hours=1, ozone=replace(standard.capture.ozone, needed=1))
 
-    def joined(rows: slice, variable: str) -> np.ndarray:
-        ahead = forecast.paths[rows, forecast.variables.index(variable)].transpose(1, 0, 2)
-        series = np.empty((before + len(ahead), *ahead.shape[1:]))
-        series[:before], series[before:] = measured[variable][:, rows, None], ahead
-        series[:before, np.isnan(ahead[0, :, 0])] = np.nan
-        missing = np.isnan(series[days.bounds[today] : before, :, 0]).sum(axis=0)
-        for station in np.flatnonzero(missing > _spare_hours(days, today, standard, variable)):
-            _mend(series[:, station], before, variable)
+    def joined(station: int, variable: str) -> np.ndarray:
+        ahead = forecast.paths[station, forecast.variables.index(variable)]
+        series = np.empty((before + len(ahead), ahead.shape[1]))
+        series[:before], series[before:] = measured[variable][station, :, None], ahead
+        if np.isnan(ahead[0, 0]):
+            series[:before] = np.nan
+        elif np.isnan(series[days.bounds[today] : before, 0]).sum() > _spare_hours(days, today, standard, variable):
+            _mend(series, before, variable)
         return series
 
-    parts = []
-    for first in range(0, len(forecast.stations), STATIONS_AT_ONCE):
-        series = cache(partial(joined, slice(first, first + STATIONS_AT_ONCE)))
-        parts.append(daily_statistics(inputs, series, forecast.step, days, capture))
-    return days.dates[kept], {item.key: np.concatenate([part[item.key][kept] for part in parts], 1) for item in inputs}
+    # One station's paths fit the processor's cache, which makes this faster than all stations at once.
+    by_station = [
+        daily_statistics(inputs, partial(joined, station), forecast.step, days, capture)
+        for station in range(len(forecast.stations))
+    ]
+    return days.dates[kept], {item.key: np.stack([one[item.key][kept] for one in by_station], 1) for item in inputs}
 
 
 def _measured(history: Observations, forecast: Forecast, hours: int) -> dict[str, np.ndarray]:
-    """Return, for each of the forecast's variables, the `hours` before the issue time by hour and station."""
+    """Return, for each of the forecast's variables, the `hours` before the issue time by station and hour."""
     stop = history.position(forecast.issue_time)
     recent = history.window(stop - hours, stop)
     row_of = {name: row for row, name in enumerate(history.stations)}
     rows, unmeasured = [row_of.get(name, -1) for name in forecast.stations], np.full((1, hours), np.nan)
-    return {name: np.vstack([recent.get(name), unmeasured])[rows].T for name in forecast.variables}
+    return {name: np.vstack([recent.get(name), unmeasured])[rows] for name in forecast.variables}
 
 
 def _spare_hours(days: Days, today: int, standard: Standard, variable: str) -> int:
@@ -75,7 +75,7 @@ def _mend(series: np.ndarray, before: int, variable: str) -> None:
     gaps = np.isnan(series[: before + 1, 0])
     if variable == "o3":
         series[hours[gaps]] = series[before + (hours[gaps] - before) % 24]
-    elif not gaps[before]:
+    else:
         known = hours[~gaps]
         share_of_first_lead = np.interp(hours[gaps], known, known == before)
         rest = np.interp(hours[gaps], known, np.where(known == before, 0, series[known, 0]))
