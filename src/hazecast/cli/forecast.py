@@ -1,3 +1,186 @@
+"""`forecast`, `backtest`, `fit` and `demo`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from hazecast.cli import options
+from hazecast.core.errors import InputError
+
+if TYPE_CHECKING:
+    from hazecast.workflows.result import Result
+
 commands = typer.Typer()
+
+MODELS = "default, persistence, climatology, chronos-2, bat-relieff-cbga or another that the manual lists"
+Weather = Annotated[
+    Path | None,
+    typer.Option("--weather", metavar="FILE", help="Weather ahead: one run, or many with an issue_time column."),
+]
+Area = Annotated[str | None, typer.Option("--area", metavar="NAME", help="Add the mean of all stations as NAME.")]
+Stations = Annotated[list[str] | None, typer.Option("--station", metavar="S", help="Forecast only this station.")]
+Variables = Annotated[list[str] | None, typer.Option("--variable", metavar="V", help="Forecast only this variable.")]
+Tiers = Annotated[Path | None, typer.Option("--warnings", metavar="FILE", help="Your own warning tiers, in TOML.")]
+Seed = Annotated[int, typer.Option("--seed", min=0, max=2**30, help="Seed for fitting.")]
+
+
+@commands.command()
+def demo(out: options.OutFolder = Path("hazecast-demo"), language: options.Language = "en") -> None:
+    """Forecast and score real measurements that come with the package."""
+    from hazecast.workflows import demo
+
+    _finish(demo.demo(), out, language)
+
+
+@commands.command()
+def forecast(
+    files: options.Files,
+    out: options.OutFolder,
+    issue_time: Annotated[
+        str | None, typer.Option(metavar="T", help="ISO 8601. Default: the end of the last measured period.")
+    ] = None,
+    weather: Weather = None,
+    fetch_weather: Annotated[
+        bool, typer.Option("--fetch-weather", help="Download weather for the stations' coordinates from Open-Meteo.")
+    ] = False,
+    fetch_cams: Annotated[bool, typer.Option("--fetch-cams", help="Download the weather and CAMS too.")] = False,
+    model: Annotated[str, typer.Option(metavar="NAME", help=f"{MODELS}; or a file that fit saved.")] = "default",
+    standard: options.StandardId = None,
+    area: Area = None,
+    station: Stations = None,
+    variable: Variables = None,
+    warnings: Tiers = None,
+    rules: Annotated[Path | None, typer.Option(metavar="FILE", help="Show which of these saved rules fires.")] = None,
+    language: options.Language = "en",
+    seed: Seed = 0,
+    timezone: options.Timezone = None,
+    stamp: options.Stamp = None,
+    unit: options.Units = None,
+    column: options.Columns = None,
+    rename: options.Renames = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """Forecast 72 hours for each pollutant, and a 10-day outlook."""
+    from hazecast.readers import read
+    from hazecast.workflows import forecast as workflow
+    from hazecast.workflows.tiers import read_tiers
+
+    if weather and (fetch_weather or fetch_cams):
+        raise InputError("--weather and --fetch-weather both say what the weather ahead is. Give only one.")
+    reading = options.read_options(timezone, stamp, unit, column, rename, date_order)
+    observations, runs = read(files, reading), None
+    if fetch_weather or fetch_cams:
+        observations, runs = workflow.fetched(observations, issue_time, fetch_cams)
+    result = workflow.forecast(
+        observations,
+        issue_time=issue_time,
+        weather=runs or workflow.weather_for(weather, observations, reading),
+        model=model,
+        standard=standard,
+        area=area,
+        stations=station or (),
+        variables=variable or (),
+        tiers=read_tiers(warnings),
+        seed=seed,
+    )
+    if rules:
+        from hazecast.workflows.rules import fired_rules
+
+        result = replace(result, rules=fired_rules(rules, result.history))
+    _finish(result, out, language)
+
+
+@commands.command()
+def backtest(
+    files: options.Files,
+    out: options.OutFolder,
+    start: Annotated[str, typer.Option("--from", metavar="T", help="The first issue time, in ISO 8601.")],
+    end: Annotated[str, typer.Option("--to", metavar="T", help="Issue every 24 hours up to and including T.")],
+    weather: Weather = None,
+    observed_weather: Annotated[
+        bool, typer.Option("--observed-weather", help="Use the weather that followed. Scores are an upper bound.")
+    ] = False,
+    model: Annotated[list[str] | None, typer.Option(metavar="NAME", help=f"{MODELS}. May be repeated.")] = None,
+    standard: options.StandardId = None,
+    area: Area = None,
+    station: Stations = None,
+    variable: Variables = None,
+    warnings: Tiers = None,
+    refit_days: Annotated[
+        int | None, typer.Option(min=1, max=9999, help="Days between fits. Default: when the record grows by a third.")
+    ] = None,
+    language: options.Language = "en",
+    seed: Seed = 0,
+    timezone: options.Timezone = None,
+    stamp: options.Stamp = None,
+    unit: options.Units = None,
+    column: options.Columns = None,
+    rename: options.Renames = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """Issue daily over a past period, and score beside persistence and climatology."""
+    from hazecast.workflows import backtest as workflow
+    from hazecast.workflows.tiers import read_tiers
+
+    result = workflow.backtest(
+        files,
+        start,
+        end,
+        weather=weather,
+        observed_weather=observed_weather,
+        models=model or ["default"],
+        standard=standard,
+        area=area,
+        stations=station or (),
+        variables=variable or (),
+        tiers=read_tiers(warnings),
+        refit_days=refit_days,
+        options=options.read_options(timezone, stamp, unit, column, rename, date_order),
+        seed=seed,
+    )
+    _finish(result, out, language)
+
+
+@commands.command()
+def fit(
+    files: options.Files,
+    out: Annotated[Path, typer.Option("--out", metavar="MODEL", help="The file to write, such as city.model.")],
+    until: Annotated[str | None, typer.Option(metavar="T", help="Learn only from periods that end by T.")] = None,
+    weather: Weather = None,
+    standard: options.StandardId = None,
+    area: Area = None,
+    variable: Variables = None,
+    seed: Seed = 0,
+    timezone: options.Timezone = None,
+    stamp: options.Stamp = None,
+    unit: options.Units = None,
+    column: options.Columns = None,
+    rename: options.Renames = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """Fit the default model and save it, for forecast --model MODEL."""
+    from hazecast.workflows import forecast as workflow
+
+    if out.is_dir():
+        raise InputError(f"{out} is a folder, and a model is one file. Name it, such as --out {out / 'city.model'}.")
+    reading = options.read_options(timezone, stamp, unit, column, rename, date_order)
+    model = workflow.fit(
+        files,
+        until=until,
+        weather=weather,
+        standard=standard,
+        area=area,
+        variables=variable or (),
+        options=reading,
+        seed=seed,
+    )
+    model.save(out)
+    typer.echo(f"Wrote {out}: {', '.join(model.targets.variables)}, fitted on data up to {model.until}.")
+
+
+def _finish(result: "Result", out: Path, language: str) -> None:
+    result.save(out, language)
+    typer.echo(result.summary(language))
+    typer.echo(f"\nWrote {out}. Open {out / 'report.html'}.")

@@ -75,4 +75,4 @@ def shift(start: pd.Timestamp, steps: int, step: Step) -> pd.Timestamp:
     if step == "hour":
         return start + steps * HOUR
     assert start.tzinfo is not None
-    return midnights(pd.DatetimeIndex([start.date() + dt.timedelta(days=steps)]), start.tzinfo)[0]
+    return midnights(pd.DatetimeIndex([start.date() + dt.timedelta(days=int(steps))]), start.tzinfo)[0]

@@ -1,5 +1,7 @@
 """What a result says about itself: assumptions made, inputs set aside, things it lacked."""
 
+from collections.abc import Sequence
+
 
 class Note(str):
     """An English sentence that keeps its template and fields, so a report can translate it.
@@ -21,3 +23,14 @@ class Note(str):
 
     def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, object]]:
         return (self.template,), self.fields
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """Join names for a sentence, and count those beyond the first `most`.
+
+    Examples
+    --------
+    >>> listed(["a", "b", "c"], most=2)
+    'a, b (+1)'
+    """
+    return ", ".join(names[:most]) + (f" (+{len(names) - most})" if len(names) > most else "")

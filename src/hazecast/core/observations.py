@@ -132,14 +132,15 @@ class Observations:
         """
         stop = max(self.position(issue_time), 0)
         past = self.window(0, stop)
-        seen = self._first_value < min(stop, len(self))
+        seen = self.first_values < min(stop, len(self))
         return past.select(
             [name for name, kept in zip(self.stations, seen.any(axis=1), strict=True) if kept],
             [name for name, kept in zip(self.variables, seen.any(axis=0), strict=True) if kept],
         )
 
     @cached_property
-    def _first_value(self) -> np.ndarray:
+    def first_values(self) -> np.ndarray:
+        """By station and variable, the position of the first value; the length where there is none."""
         present = np.concatenate([~np.isnan(self.values), np.ones((*self.values.shape[:2], 1), bool)], axis=2)
         return np.asarray(present.argmax(axis=2))
 

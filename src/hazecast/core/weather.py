@@ -16,8 +16,8 @@ class WeatherRun:
     Attributes
     ----------
     issue_time : When the run became available, or None where its file does not say.
-    values : By the measurements' station names. Other stations get the run's mean over its own,
-        so a run for the whole area needs only the station `EVERYWHERE`.
+    values : By the measurements' station names. A run that names none of them, such as one for
+        the station `EVERYWHERE`, applies to all.
         Pollutants among the variables are a chemistry model's forecast.
     """
 

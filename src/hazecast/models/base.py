@@ -1,7 +1,8 @@
 """What every forecaster offers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,20 @@ class Fitted(Protocol):
     ) -> Forecast: ...
 
 
+@runtime_checkable
+class Rehearsing(Protocol):
+    """A fitted model that can say what it would have forecast in its own past, without having seen the outcome."""
+
+    def rehearsals(self, history: Observations, weather: WeatherForecast | None = None) -> Iterator[Forecast]: ...
+
+
+@runtime_checkable
+class Retargeting(Protocol):
+    """A fitted model that can forecast stations it never saw, and fewer variables than it learned."""
+
+    def retargeted(self, targets: Targets) -> Fitted: ...
+
+
 class Forecaster(Protocol):
     """A method of forecasting, before it has seen data."""
 
@@ -45,3 +60,15 @@ class PointForecaster(Protocol):
     """A method that gives one value per lead. `Calibrated` makes a `Forecaster` of it."""
 
     def fit(self, history: Observations, targets: Targets) -> FittedPoint: ...
+
+
+def measured(history: Observations, targets: Targets) -> np.ndarray:
+    """Return the targets' values by (station, variable, period); NaN for any that `history` lacks."""
+    rows = {station: row for row, station in enumerate(history.stations)}
+    values = np.full((len(targets.stations), len(targets.variables), len(history)), np.nan)
+    for column, variable in enumerate(targets.variables):
+        series = history.get(variable)
+        for row, station in enumerate(targets.stations):
+            if station in rows:
+                values[row, column] = series[rows[station]]
+    return values

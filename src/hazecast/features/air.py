@@ -1,0 +1,136 @@
+"""Features of the air itself: a series' own past, its neighbours' and the other pollutants'."""
+
+import numpy as np
+
+from hazecast.core.clock import STEPS_PER_DAY, Step
+from hazecast.features.cases import Cases, Columns
+from hazecast.features.network import Neighbours, mix
+from hazecast.features.windows import Windows, filled, mean_present, periods_since_value, value_at
+
+OWN_WINDOWS: dict[Step, tuple[int, ...]] = {
+    "hour": (1440, 720, 168, 72, 24, 12, 6, 3, 1),
+    "day": (90, 30, 14, 7, 4, 2, 1),
+}
+NEIGHBOUR_WINDOWS: dict[Step, tuple[int, ...]] = {"hour": (24, 6, 1), "day": (30, 4, 2, 1)}
+OTHER_WINDOWS: dict[Step, tuple[int, ...]] = {"hour": (24, 2), "day": (1,)}
+# How long an anomaly lasts: the local plume, then the air mass.
+MEMORY: dict[Step, tuple[float, float]] = {"hour": (6, 24), "day": (1, 3)}
+
+
+class Series:
+    """One pollutant at every station, on the compressed scale.
+
+    Features and targets are relative to the station's `level`, its mean over the trailing year.
+    That lets stations share one model, and follows a long-term trend that trees could not extrapolate.
+    """
+
+    def __init__(self, values: np.ndarray, earlier: np.ndarray, neighbours: Neighbours, step: Step) -> None:
+        """`earlier` holds the periods before `values`, which count only towards the level."""
+        self.values, self.step, self.per_day = values, step, STEPS_PER_DAY[step]
+        self._long, self._offset = Windows(np.hstack([earlier, values])[..., None]), earlier.shape[1]
+        self._windows = Windows(values[..., None])
+        self._age = periods_since_value(values)
+        self._neighbours = neighbours
+
+    def level(self, cases: Cases) -> np.ndarray:
+        """NaN for a station with no value in the year before the issue."""
+        return np.asarray(self._long.before(cases.station, cases.issue + self._offset, 365 * self.per_day)[:, 0] + 1e-3)
+
+    def outcome(self, cases: Cases) -> np.ndarray:
+        """Return what was measured, as the model is asked to predict it; NaN if it is not yet known."""
+        return np.asarray(value_at(self.values, cases.station, cases.valid - 1) / self.level(cases) - 1)
+
+    def against_month(self, cases: Cases) -> np.ndarray:
+        """Return what was measured, relative to the month before the issue."""
+        month = self._windows.before(cases.station, cases.issue, 30 * self.per_day)[:, 0] + 1e-3
+        return np.asarray(value_at(self.values, cases.station, cases.valid - 1) / month - 1).clip(-1, 2)
+
+    def columns(self, cases: Cases) -> Columns:
+        level, lead = self.level(cases), cases.lead
+        columns = self._recent(cases, level)
+        columns |= self._daily_cycle(cases, level, columns) if self.step == "hour" else self._past_years(cases, level)
+        age = self._age[cases.station, cases.issue]
+        if "recent.similar1" in columns:  # Neighbours that report make up for much of a silence.
+            age = np.where(np.isnan(columns["recent.similar1"]), age, np.minimum(age, MEMORY[self.step][0]))
+        short, long = (np.exp(-(lead + age) / memory) for memory in MEMORY[self.step])
+        anomaly = columns["recent.own1"] - columns["usual.at_issue"]
+        return columns | {
+            "lead.log": np.log(np.minimum(lead + age, 11 * self.per_day)),
+            "lead.short": short,
+            "lead.long": long,
+            "recent.anomaly": anomaly,
+            "recent.short": anomaly * short,
+            "recent.long": anomaly * long,
+        }
+
+    def _recent(self, cases: Cases, level: np.ndarray) -> Columns:
+        """Trailing means. A gap is filled from the neighbours if they report, or else from a longer window."""
+        columns = self._around(cases) if len(self._neighbours.similar) > 1 else {}
+        longer = np.zeros(len(cases), np.float32)
+        for length in OWN_WINDOWS[self.step]:
+            own = self._windows.before(cases.station, cases.issue, length)[:, 0] / level - 1
+            stand_in = filled(columns.get(f"recent.similar{length}", longer), longer)
+            change, longer = own - longer, filled(own, stand_in)
+            columns[f"{'season' if length > 20 * self.per_day else 'recent'}.own{length}"] = longer
+        return columns | {"recent.change": change}
+
+    def _around(self, cases: Cases) -> Columns:
+        issues, row = np.unique(cases.issue, return_inverse=True)
+        everywhere = Cases.grid(issues, np.arange(len(self.values)), np.ones(1, int))
+        lengths = NEIGHBOUR_WINDOWS[self.step]
+        means = np.hstack([self._windows.before(everywhere.station, everywhere.issue, length) for length in lengths])
+        level = self.level(everywhere)[:, None]
+        state = np.hstack([means / level - 1, np.log(level)]).reshape(len(issues), len(self.values), -1).swapaxes(0, 1)
+        columns = {}
+        for kind, weights in (("similar", self._neighbours.similar), ("upwind", self._neighbours.upwind)):
+            mixed = mix(weights, state[..., :-1])[cases.station, row]
+            columns |= {f"recent.{kind}{length}": mixed[:, column] for column, length in enumerate(lengths)}
+        columns["station.level"] = (state[..., -1] - mean_present(state[..., -1], axis=0))[cases.station, row]
+        return columns
+
+    def _daily_cycle(self, cases: Cases, level: np.ndarray, recent: Columns) -> Columns:
+        """What the hour forecast was like on the last days, and in the last weeks on the same weekday."""
+
+        def mean_of(latest: np.ndarray, every: int, count: int) -> np.ndarray:
+            values = value_at(self.values, cases.station[:, None], latest[:, None] - every * np.arange(count))
+            return np.asarray(mean_present(values, axis=1) / level - 1)
+
+        def like_valid(every: int, count: int) -> np.ndarray:
+            return mean_of(cases.valid - 1 - every * -(-cases.lead // every), every, count)
+
+        month = recent["season.own720"]
+        usual = filled(like_valid(24, 28), month)
+        return {
+            "usual.at_valid": usual,
+            "usual.at_issue": filled(mean_of(cases.issue - 1, 24, 28), month),
+            "clock.cycle": usual - month,
+            "recent.yesterday": filled(like_valid(24, 1), usual),
+            "recent.week": filled(like_valid(24, 7), usual),
+            "season.weekday_mean": filled(like_valid(168, 8), usual),
+        }
+
+    def _past_years(self, cases: Cases, level: np.ndarray) -> Columns:
+        """What this time of year was like at this station, against the level of those years."""
+
+        def in_past_years(stop: np.ndarray) -> np.ndarray:
+            stops = [stop + self._offset - 365 * years for years in (1, 2, 3)]
+            month, year = ([self._long.before(cases.station, end, days) for end in stops] for days in (31, 365))
+            return mean_present(np.hstack(month) / (np.hstack(year) + 1e-3) - 1, axis=1)
+
+        month = filled(self._windows.before(cases.station, cases.issue, 30)[:, 0] / level - 1, 0)
+        return {
+            "usual.at_valid": month,
+            "usual.at_issue": month,
+            "season.past_years": in_past_years(cases.valid + 15),
+            "season.past_years_at_issue": in_past_years(cases.issue),
+        }
+
+
+def pollutant_columns(windows: Windows, names: tuple[str, ...], cases: Cases, step: Step) -> Columns:
+    """Return every pollutant's latest values against its past month."""
+    month = windows.before(cases.station, cases.issue, 30 * STEPS_PER_DAY[step]) + 1e-3
+    columns = {}
+    for length in OTHER_WINDOWS[step]:
+        ratios = (windows.before(cases.station, cases.issue, length) / month - 1).T
+        columns |= {f"recent.{name}_{length}": ratio for name, ratio in zip(names, ratios, strict=True)}
+    return columns

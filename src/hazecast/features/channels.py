@@ -1,0 +1,70 @@
+"""Weather as the model reads it: wind as a vector, humidity both ways, skewed quantities tamed."""
+
+import numpy as np
+
+# Values by variable, each shaped (station, period).
+Fields = dict[str, np.ndarray]
+
+CAUSES = {
+    "temperature": "temperature",
+    "dew_point": "humidity",
+    "relative_humidity": "humidity",
+    "pressure": "pressure",
+    "rain": "rain",
+    "speed": "wind",
+    "from_east": "wind",
+    "from_north": "wind",
+    "sunshine": "mixing",
+    "temperature_range": "mixing",
+    "radiation": "mixing",
+    "mixing_height": "mixing",
+}
+# These mean little by themselves, and much as a departure from the past month.
+RELATIVE = ("temperature", "dew_point", "pressure")
+
+MAGNUS_B, MAGNUS_C = 17.625, 243.04  # Alduchov and Eskridge (1996), for °C.
+
+
+def with_humidity(fields: Fields) -> Fields:
+    """Add dew point or relative humidity where the other one and the temperature are known.
+
+    Examples
+    --------
+    >>> with_humidity({"temperature": np.array(20.0), "relative_humidity": np.array(50.0)})["dew_point"].round(1).item()
+    9.3
+    """
+    if "temperature" not in fields or ("dew_point" in fields) == ("relative_humidity" in fields):
+        return fields
+    saturation = MAGNUS_B * fields["temperature"] / (MAGNUS_C + fields["temperature"])
+    if "dew_point" in fields:
+        vapour = MAGNUS_B * fields["dew_point"] / (MAGNUS_C + fields["dew_point"])
+        return {**fields, "relative_humidity": 100 * np.exp(vapour - saturation)}
+    vapour = np.log(np.maximum(fields["relative_humidity"], 1) / 100) + saturation
+    return {**fields, "dew_point": MAGNUS_C * vapour / (MAGNUS_B - vapour)}
+
+
+def channels(fields: Fields) -> Fields:
+    """Return every channel of `CAUSES` that these variables allow."""
+    fields = with_humidity(fields)
+    made = {name: fields[name] for name in CAUSES if name in fields}
+    if "precipitation" in fields:
+        made["rain"] = np.sqrt(np.maximum(fields["precipitation"], 0))
+    if "wind_speed" in fields:
+        made["speed"] = np.log(np.maximum(fields["wind_speed"], 0) + 0.5)
+    if "wind_speed" in fields and "wind_direction" in fields:
+        angle = np.radians(fields["wind_direction"])
+        made["from_east"], made["from_north"] = (fields["wind_speed"] * part(angle) for part in (np.sin, np.cos))
+    if "temperature_max" in fields and "temperature_min" in fields:
+        made["temperature_range"] = fields["temperature_max"] - fields["temperature_min"]
+    if "boundary_layer_height" in fields:
+        made["mixing_height"] = np.log(np.maximum(fields["boundary_layer_height"], 0) + 50)
+    return {name: made[name] for name in CAUSES if name in made}
+
+
+def stacked(fields: Fields, names: tuple[str, ...], shape: tuple[int, int]) -> np.ndarray:
+    """Return the named fields as (station, period, name); NaN for one that is absent."""
+    cube = np.full((*shape, len(names)), np.nan, np.float32)
+    for column, name in enumerate(names):
+        if name in fields:
+            cube[..., column] = fields[name]
+    return cube

@@ -1,0 +1,39 @@
+"""The hour, weekday, season and holidays of the period forecast."""
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.clock import Step
+from hazecast.features.cases import Columns
+
+# Lunar New Year 2000 to 2050, as days after 21 January. Fireworks and a week of idle industry follow it.
+NEW_YEARS = np.array([f"{year}-01-21" for year in range(2000, 2051)], "datetime64[D]") + np.array([
+    15, 3, 22, 11, 1, 19, 8, 28, 17, 5, 24, 13, 2, 20, 10, 29, 18, 7, 26, 15, 4, 22, 11, 1, 20, 8,
+    27, 16, 5, 23, 13, 2, 21, 10, 29, 18, 7, 25, 14, 3, 22, 11, 1, 20, 9, 27, 16, 5, 24, 12, 2,
+])  # fmt: skip
+
+
+def calendar_columns(starts: pd.DatetimeIndex, step: Step, seasonal: bool) -> Columns:
+    """Describe periods by their local start. No country is assumed: a model learns which holidays matter."""
+    local = starts.tz_localize(None).to_numpy("datetime64[h]")
+    days = local.astype("datetime64[D]")
+    weekday = (days.astype(int) + 3) % 7
+    columns = {"season.weekday": weekday, "season.weekend": weekday >= 5, "season.sunday": weekday == 6}
+    if step == "hour":
+        hour = (local - days).astype(int)
+        columns["clock.hour"] = hour
+        for cycles in (1, 2):
+            columns[f"clock.sin{cycles}"] = np.sin(hour * cycles * np.pi / 12)
+            columns[f"clock.cos{cycles}"] = np.cos(hour * cycles * np.pi / 12)
+    if seasonal:
+        day_of_year = (days - days.astype("datetime64[Y]")).astype(int)
+        nearest = NEW_YEARS[np.minimum(np.searchsorted(NEW_YEARS, days - np.timedelta64(180, "D")), len(NEW_YEARS) - 1)]
+        after_new_year = (local - nearest).astype(int) / 24
+        columns |= {
+            "season.sin": np.sin(day_of_year * 2 * np.pi / 365.25),
+            "season.cos": np.cos(day_of_year * 2 * np.pi / 365.25),
+            "season.year_end": (day_of_year >= 357) | (day_of_year == 0),
+            "season.new_year_night": np.exp(-2 * np.abs(after_new_year - 0.1)),
+            "season.new_year_week": (after_new_year >= -2) & (after_new_year < 7),
+        }
+    return columns

@@ -1,0 +1,88 @@
+"""What a model reads, as settled when it is fitted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hazecast.core.clock import STEPS_PER_DAY, Step
+from hazecast.core.observations import Observations
+from hazecast.core.variables import VARIABLES, WEATHER
+from hazecast.features.channels import RELATIVE, Fields, channels, stacked
+from hazecast.features.network import Neighbours
+from hazecast.features.runs import Run, fields_of, stitch
+from hazecast.features.windows import Windows, filled, mean_present
+
+POWER = 0.4  # Concentrations are skewed. On this scale errors are about even between clean and dirty air.
+SEASONAL_DAYS = 400  # With less, a model would take one year's episodes for the seasons.
+LEAST_WEATHER_DAYS = 7
+
+
+def compress(concentration: np.ndarray) -> np.ndarray:
+    return np.asarray(np.maximum(concentration, 0) ** np.float32(POWER))
+
+
+def expand(compressed: np.ndarray) -> np.ndarray:
+    return np.asarray(np.maximum(compressed, 0) ** (1 / POWER))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The stations, series and relations that every later feature table follows.
+
+    Attributes
+    ----------
+    air : Pollutants, their precursors and a reported index.
+    past : Weather channels with a history.
+    ahead : Those among them that are also read ahead; none if no weather forecast is expected.
+    covered : By station, whether the runs have weather for it.
+    normal : By station and channel of `past`, the mean to take away so that stations compare.
+    """
+
+    step: Step
+    stations: tuple[str, ...]
+    air: tuple[str, ...]
+    past: tuple[str, ...]
+    ahead: tuple[str, ...]
+    covered: np.ndarray
+    normal: np.ndarray
+    neighbours: Neighbours
+    seasonal: bool
+
+    @classmethod
+    def learn(cls, history: Observations, runs: list[Run] | None) -> "Layout":
+        """Survey a record. `runs` is None if no weather forecast will come, and empty if any may."""
+        per_day, shape = STEPS_PER_DAY[history.step], (len(history.stations), len(history))
+        air = tuple(name for name in history.variables if VARIABLES[name].kind != "weather")
+        weather = channels(past_weather(history, history.stations, runs or []))
+        past = tuple(
+            name
+            for name, values in weather.items()
+            if (~np.isnan(values)).any(axis=0).sum() >= max(LEAST_WEATHER_DAYS * per_day, len(history) / 50)
+        )
+        ahead, covered = (() if runs is None else past), np.ones(shape[0], bool)
+        if runs:
+            offered = [channels({name: mean_present(v, 1) for name, v in run.fields.items()}) for run in runs[-8:]]
+            ahead = tuple(name for name in past if any(name in run for run in offered))
+            covered = np.any([~np.isnan(v) for run in offered for v in run.values()] or [covered], axis=0)
+        normal = filled(mean_present(stacked(weather, past, shape), axis=1), 0) * np.isin(past, RELATIVE)
+        fullest = max(air, key=lambda name: (name in ("aqi", "pm25"), np.isfinite(history.get(name)).sum()))
+        anomalies = departures(compress(history.get(fullest).astype(np.float32))[..., None], 30 * per_day)[..., 0]
+        neighbours = Neighbours.learn(anomalies, lag=max(per_day // 8, 1))
+        seasonal = len(history) >= SEASONAL_DAYS * per_day
+        return cls(history.step, history.stations, air, past, ahead, covered, normal, neighbours, seasonal)
+
+
+def past_weather(history: Observations, stations: tuple[str, ...], runs: list[Run]) -> Fields:
+    """Return the measured weather; where a variable was not measured, the freshest run's value stands in."""
+    measured = fields_of(history, stations, WEATHER)
+    modelled, _ = stitch(runs, len(history), 0, len(history), len(stations))
+    for name in WEATHER:
+        if name in modelled:
+            measured[name] = filled(measured[name], modelled[name]) if name in measured else modelled[name]
+    return measured
+
+
+def departures(cube: np.ndarray, length: int) -> np.ndarray:
+    """Return (station, period, series) less each value's trailing mean."""
+    station, period = (axis.ravel() for axis in np.indices(cube.shape[:2]))
+    return np.asarray(cube - Windows(cube).before(station, period + 1, length).reshape(cube.shape))

@@ -1,0 +1,63 @@
+"""Means over windows of time that skip gaps."""
+
+import numpy as np
+
+
+class Windows:
+    """Running sums over (station, period, series), from which any window's mean takes one subtraction.
+
+    Examples
+    --------
+    >>> windows = Windows(np.array([1.0, np.nan, 3.0, 5.0]).reshape(1, 4, 1))
+    >>> windows.before(np.array([0, 0]), np.array([2, 4]), 3).tolist()
+    [[1.0], [4.0]]
+    """
+
+    def __init__(self, values: np.ndarray) -> None:
+        stations, self._periods, series = values.shape
+        present = ~np.isnan(values)
+        sums = np.zeros((stations, self._periods + 1, series))
+        counts = np.zeros(sums.shape, np.float32)
+        np.cumsum(np.where(present, values, 0), axis=1, dtype=float, out=sums[:, 1:])
+        np.cumsum(present, axis=1, dtype=np.float32, out=counts[:, 1:])
+        self._sums, self._counts = (array.reshape(stations * (self._periods + 1), series) for array in (sums, counts))
+
+    def before(self, station: np.ndarray, stop: np.ndarray, length: int) -> np.ndarray:
+        """Return each series' mean over the `length` periods before `stop`; NaN if all are gaps."""
+        sums, counts = self._changes(station, stop, length, self._sums, self._counts)
+        counts[counts == 0] = np.nan
+        return np.asarray(sums.astype(np.float32) / counts)
+
+    def share_present(self, station: np.ndarray, stop: np.ndarray, length: int) -> np.ndarray:
+        """Return the share of the same periods that have a value."""
+        return self._changes(station, stop, length, self._counts)[0] / length
+
+    def _changes(self, station: np.ndarray, stop: np.ndarray, length: int, *running: np.ndarray) -> list[np.ndarray]:
+        row = station * (self._periods + 1)
+        first, last = (row + np.minimum(np.maximum(edge, 0), self._periods) for edge in (stop - length, stop))
+        return [array.take(last, axis=0) - array.take(first, axis=0) for array in running]
+
+
+def mean_present(values: np.ndarray, axis: int | tuple[int, ...]) -> np.ndarray:
+    """Return `numpy.nanmean`, but quietly NaN where there is nothing to average."""
+    present = ~np.isnan(values)
+    counts = present.sum(axis=axis, dtype=values.dtype)
+    return np.asarray(np.where(present, values, 0).sum(axis=axis) / np.where(counts > 0, counts, np.nan))
+
+
+def filled(values: np.ndarray, substitute: np.ndarray | float) -> np.ndarray:
+    """Return `values` with `substitute` in their gaps."""
+    return np.where(np.isnan(values), substitute, values)
+
+
+def value_at(series: np.ndarray, station: np.ndarray, period: np.ndarray) -> np.ndarray:
+    """Look up a (station, period) array; NaN outside the record."""
+    inside = (period >= 0) & (period < series.shape[1])
+    return np.where(inside, series[station, np.where(inside, period, 0)], np.nan)
+
+
+def periods_since_value(series: np.ndarray) -> np.ndarray:
+    """Return, for each edge of a (station, period) array, how many gaps lie directly before it."""
+    edges = np.arange(series.shape[1] + 1)
+    latest = np.where(np.isnan(np.pad(series, ((0, 0), (1, 0)))), 0, edges)
+    return np.asarray(edges - np.maximum.accumulate(latest, axis=1))

@@ -1,0 +1,170 @@
+"""Fitting the default model."""
+
+import os
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hazecast.core.clock import Step
+from hazecast.core.forecast import HORIZON
+from hazecast.core.observations import Observations
+from hazecast.core.progress import track
+from hazecast.core.weather import WeatherForecast
+from hazecast.features.air import Series
+from hazecast.features.cases import Cases, Columns
+from hazecast.features.degrade import degraded
+from hazecast.features.layout import Layout
+from hazecast.features.network import Regression, evenly
+from hazecast.features.runs import Run, runs_for
+from hazecast.features.scene import MOST_NAMED_STATIONS, Ahead, Scene
+from hazecast.models.base import Targets
+from hazecast.models.default.committee import FOLDS, Committee, Settings
+from hazecast.models.default.learners import Training
+from hazecast.models.default.model import FittedDefault, one_thread, rehearsal_cases
+from hazecast.models.default.pollutant import Pollutant, Trust
+from hazecast.models.default.question import Folds, Question, network_column
+from hazecast.models.distribution import HIGH, LOW, MEDIAN, Dependence
+
+ROWS: dict[Step, int] = {"hour": 75_000, "day": 110_000}
+BLOCK_DAYS: dict[Step, int] = {"hour": 12, "day": 30}
+TRUST_LEADS: dict[Step, np.ndarray] = {"hour": np.r_[7:73:7, 85:265:23], "day": np.arange(1, 11)}
+LONGEST_DAYS = 6 * 365
+LEAST_RUNS = 30
+MOST_WORKERS = 3  # Each holds a pollutant's feature table.
+
+
+@dataclass(frozen=True)
+class Default:
+    """LightGBM blended with a small network and a linear model, for each lead directly, pooled over stations."""
+
+    seed: int = 0
+
+    @one_thread
+    def fit(self, history: Observations, targets: Targets, weather: WeatherForecast | None = None) -> FittedDefault:
+        """Fit on every station. Give `weather`, even with no runs, if forecasts are to read the weather ahead."""
+        per_day = 24 if history.step == "hour" else 1
+        history = history.window(max(len(history) - LONGEST_DAYS * per_day, 0), len(history))
+        runs = runs_for(history, history.stations, weather)
+        layout = Layout.learn(history, runs if weather else None)
+        scene = Scene(history, layout, history.stations, runs)
+        block = int(np.clip(len(history) // (3 * FOLDS), 1, BLOCK_DAYS[history.step] * per_day))
+        folds = Folds(block, round(history.start.timestamp()))
+        lesson = Lesson(scene, folds, self.seed)
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS)) as pool:
+            pollutants = list(track(pool.map(lesson.teach, targets.variables), "Fitting", len(targets.variables)))
+        del lesson
+        models = dict(zip(targets.variables, pollutants, strict=True))
+        dependence = [_dependence(scene, folds, models, None)]
+        if layout.ahead:
+            dependence.append(_dependence(scene, folds, models, scene.hindsight(rehearsal_cases(scene)[0])))
+        if layout.ahead and weather and not weather.observed:
+            models = _with_trust(scene, folds, models, runs, self.seed)
+        caution = 1 + 4 * per_day / max(scene.measured.any(axis=0).sum(), 8 * per_day)
+        return FittedDefault(targets, layout, folds, tuple(models.values()), tuple(dependence), caution)
+
+
+class Lesson:
+    """The training cases and the features that all pollutants share."""
+
+    def __init__(self, scene: Scene, folds: Folds, seed: int) -> None:
+        self.scene, self.seed = scene, seed
+        self.cases = _sample(scene, np.random.default_rng(seed))
+        self.fold = folds.of(scene, self.cases)
+        self.shared = scene.columns(self.cases)
+        self.ahead = scene.hindsight(self.cases) if scene.layout.ahead else None
+
+    def teach(self, variable: str) -> Pollutant:
+        series = self.scene.series(variable)
+        columns, target = self.shared | series.columns(self.cases), series.outcome(self.cases)
+        network = None
+        if self.scene.layout.step == "day" and 1 < len(self.scene.stations) <= 8 * MOST_NAMED_STATIONS:
+            network, unseen = Regression.learn(self.scene.network_state(variable), _coming_days(series))
+            columns["recent.network"] = network_column(unseen, self.cases)
+        # Seeded by name, so a pollutant's model does not depend on which others are forecast.
+        seed = (self.seed + zlib.crc32(variable.encode())) % 2**30
+        known = ~np.isnan(target)
+        if not known.any():  # Too new to learn from: the forecast is its level so far, with a wide range.
+            known, target = np.arange(len(target)) < 500, np.random.default_rng(seed).normal(0, 0.3, len(target))
+        history = self._committee(columns, target, known, seed, weather=False)
+        weather = None
+        if self.ahead and (known := known & (self.ahead.presence.mean(axis=1) > 0.6)).sum() >= 100:
+            weather = self._committee(columns | self.ahead.columns, target, known, seed, weather=True)
+        return Pollutant(history, weather, network, Trust())
+
+    def _committee(self, columns: Columns, target: np.ndarray, rows: np.ndarray, seed: int, weather: bool) -> Committee:
+        settings = _settings(self.scene, self.cases[rows], weather)
+        chosen = {name: column[rows] for name, column in columns.items()}
+        return Committee.fit(chosen, target[rows], self.fold[rows], settings, seed)
+
+
+def _settings(scene: Scene, cases: Cases, weather: bool) -> Settings:
+    """Size and restrain the learners by how much independent evidence there is.
+
+    Stations of one city see the same episodes, so they count for little more than one.
+    """
+    places = (1 / (scene.layout.neighbours.region > 0).sum(axis=1)).sum()
+    scarcity = float(np.sqrt(1000 / (places * len(np.unique(cases.valid // scene.per_day)))))
+    steps = int(np.clip(len(cases) / 35, 100, 2400 if weather else 1400))
+    net = Training((64, 32), steps, decay=min((2 if weather else 3) * scarcity, 12), noise=min(0.4 * scarcity**0.5, 1))
+    spread = Training((24,), min(steps, 1000), decay=0.5 * scarcity**2, noise=0.15 * scarcity, rate=6e-3)
+    return Settings(net, spread, int(np.clip(len(cases) / 300, 30, 130 if weather else 70)), 0.03 * scarcity**2)
+
+
+def _sample(scene: Scene, rng: np.random.Generator) -> Cases:
+    """Draw cases whose outcome was measured, with more at the published leads, and most at the shortest."""
+    step = scene.layout.step
+    station, period = np.nonzero(scene.measured)
+    chosen = rng.integers(len(station), size=min(ROWS[step], (4 if step == "hour" else 10) * len(station)))
+    leads = np.arange(1, HORIZON[step] + 1)
+    odds = np.where(leads <= 72, 1 + 3 / leads, 0.12) if step == "hour" else 1 + 1 / leads
+    lead = rng.choice(leads, len(chosen), p=odds / odds.sum())
+    cases = Cases(station[chosen], period[chosen] + 1 - lead, lead)
+    return cases[cases.issue > 0]
+
+
+def _coming_days(series: Series) -> np.ndarray:
+    """Return, by issue, every station's next ten days against its past month."""
+    stations, days = series.values.shape
+    issues = Cases.grid(np.arange(days + 1), np.arange(stations), np.arange(1, 11))
+    return np.asarray(series.against_month(issues).reshape(days + 1, -1))
+
+
+def _dependence(scene: Scene, folds: Folds, models: dict[str, Pollutant], ahead: Ahead | None) -> Dependence:
+    cases, shape = rehearsal_cases(scene)
+    question = Question(scene, cases, folds.of(scene, cases), ahead, observed=True)
+    errors = []
+    for variable, model in models.items():
+        series = scene.series(variable)
+        knots = question.knots(variable, series, model)
+        errors.append((series.outcome(cases) - knots[:, MEDIAN]) / (knots[:, HIGH] - knots[:, LOW] + 1e-9))
+    return Dependence.estimate(np.stack([part.reshape(shape) for part in errors], axis=2), int(cases.lead[0]))
+
+
+def _with_trust(
+    scene: Scene, folds: Folds, models: dict[str, Pollutant], runs: list[Run], seed: int
+) -> dict[str, Pollutant]:
+    """Learn how far runs can be trusted: from past ones if there are enough, else from degraded observations."""
+    leads = TRUST_LEADS[scene.layout.step]
+    cases, _ = rehearsal_cases(scene, leads)
+    issued = np.unique(
+        [run.issued for run in runs if 0 < run.issued < len(scene.record) and "wind_speed" in run.fields]
+    )
+    if len(np.unique(issued // scene.per_day)) >= LEAST_RUNS:
+        cases = Cases.grid(evenly(issued, 120), np.unique(cases.station), leads)
+        ahead = scene.ahead(cases, runs)
+    else:
+        rng, length = np.random.default_rng(seed), HORIZON[scene.layout.step] + scene.per_day
+        made = [(issue, degraded(scene.weather, issue, length, scene.per_day, rng)) for issue in np.unique(cases.issue)]
+        ahead = scene.ahead(cases, [Run(issue, issue, fields) for issue, fields in made if fields], debias=False)
+    question = Question(scene, cases, folds.of(scene, cases), ahead, observed=True)
+    trusted = {}
+    for variable, model in models.items():
+        series = scene.series(variable)
+        columns, full = question.columns(variable, series, model), question.trust(model)
+        without, with_weather = (model.knots(columns, question.fold, trust)[:, MEDIAN] for trust in (0 * full, full))
+        delivered = np.where(full > 0.5, series.outcome(cases) - without, np.nan)
+        trust = Trust.estimate(with_weather - without, delivered, ahead.reach / scene.per_day)
+        trusted[variable] = replace(model, trust=trust)
+    return trusted

@@ -1,0 +1,57 @@
+"""A batch of cases with all that a pollutant's model needs to answer them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hazecast.features.air import Series
+from hazecast.features.cases import Cases, Columns
+from hazecast.features.scene import Ahead, Scene
+from hazecast.models.default.committee import FOLDS
+from hazecast.models.default.pollutant import Pollutant
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Deals periods to folds in blocks. Episodes last for days, so shorter blocks would leak between folds."""
+
+    block: int
+    first_s: int  # The Unix time at which the first block begins.
+
+    def of(self, scene: Scene, cases: Cases) -> np.ndarray:
+        offset = round((scene.record.start.timestamp() - self.first_s) / 86_400 * scene.per_day)
+        return np.asarray((cases.valid - 1 + offset) // self.block % FOLDS)
+
+
+class Question:
+    """`fold` is as in `Inputs`. With `observed` the weather ahead is trusted fully wherever it is present."""
+
+    def __init__(
+        self, scene: Scene, cases: Cases, fold: np.ndarray, ahead: Ahead | None = None, observed: bool = False
+    ) -> None:
+        self.scene, self.cases, self.fold, self.ahead, self.observed = scene, cases, fold, ahead, observed
+        self._shared = scene.columns(cases) | (ahead.columns if ahead else {})
+
+    def columns(self, variable: str, series: Series, model: Pollutant) -> Columns:
+        columns = self._shared | series.columns(self.cases)
+        if model.network:
+            outlooks = model.network.predict(self.scene.network_state(variable, self.cases.issue.min()))
+            columns["recent.network"] = network_column(outlooks, self.cases, self.cases.issue.min())
+        return columns
+
+    def trust(self, model: Pollutant) -> np.ndarray:
+        if self.ahead is None or model.weather is None:
+            return np.zeros(len(self.cases))
+        # Squared, because features that lack a channel are also unlike any that the model has seen.
+        present = self.ahead.presence.mean(axis=1) ** 2
+        return np.asarray(present if self.observed else present * model.trust.at(self.ahead.reach / self.scene.per_day))
+
+    def knots(self, variable: str, series: Series, model: Pollutant) -> np.ndarray:
+        return model.knots(self.columns(variable, series, model), self.fold, self.trust(model))
+
+
+def network_column(outlooks: np.ndarray, cases: Cases, first_issue: int = 0) -> np.ndarray:
+    """Pick each case's value from a network regression's (issue, station × 10 days); zero for a newcomer."""
+    output = cases.station * 10 + cases.lead - 1
+    known = output < outlooks.shape[1]
+    return np.asarray(outlooks[cases.issue - first_issue, output * known] * known)

@@ -1,0 +1,121 @@
+"""From a model's quantiles to a whole forecast, with paths that are joint over hours, pollutants and stations."""
+
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.clock import Step
+from hazecast.core.forecast import LEVELS, Forecast
+from hazecast.features.windows import mean_present
+from hazecast.models.base import Targets
+
+# Models give these quantiles: the nine that are published, and the tails that paths need.
+KNOTS = np.r_[0.01, 0.04, LEVELS, 0.96, 0.99]
+PUBLISHED = slice(2, 11)
+LOW, MEDIAN, HIGH = 2, 6, 10
+PATHS = 100
+
+
+def normal_scores(levels: np.ndarray) -> np.ndarray:
+    return np.array([NormalDist().inv_cdf(level) for level in levels])
+
+
+def interpolation(points: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Return the (known, point) matrix that interpolates linearly and holds the ends."""
+    return np.array([np.interp(points, known, row) for row in np.eye(len(known))], dtype=np.float32)
+
+
+_SAMPLES = interpolation(normal_scores((np.arange(PATHS) + 0.5) / PATHS), normal_scores(KNOTS))
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """How a model's errors go together, as a Gaussian copula.
+
+    An error is a lasting part, which fades by `memory` each period, and a passing part. Without this,
+    hourly errors would cancel in a daily mean, and the outlook's range would be far too narrow.
+
+    Attributes
+    ----------
+    memory, lasting : By variable: the lasting part's correlation from one period to the next, and its share.
+    variables : The correlation between variables, row by row.
+    stations : The correlation between any two stations.
+    """
+
+    memory: tuple[float, ...]
+    lasting: tuple[float, ...]
+    variables: tuple[tuple[float, ...], ...]
+    stations: float
+
+    @classmethod
+    def estimate(cls, errors: np.ndarray, lead_step: int = 1) -> "Dependence":
+        """Estimate from past errors by (issue, station, variable, lead), the leads `lead_step` periods apart."""
+        centred = errors - mean_present(errors, axis=0)
+        scores = (centred / (np.sqrt(mean_present(centred**2, axis=0)) + 1e-9)).clip(-3, 3)
+        lags = np.arange(1, max(min(24 // lead_step, errors.shape[3] // 2), 1) + 1)
+        variance = np.nan_to_num(mean_present(scores**2, axis=(0, 1, 3))) + 1e-9
+        found = np.array([mean_present(scores[..., lag:] * scores[..., :-lag], axis=(0, 1, 3)) for lag in lags])
+        # Try each memory with its best share. Where nothing is known, errors are taken to last.
+        memories = np.linspace(0.02, 0.995, 196)
+        curves = memories[:, None] ** (lags * lead_step)
+        found = np.nan_to_num(found / variance, nan=0.8)
+        shares = (curves @ found / ((curves**2).sum(axis=1, keepdims=True) + 1e-12)).clip(0, 1)
+        best = ((curves[:, :, None] * shares[:, None] - found) ** 2).sum(axis=1).argmin(axis=0)
+        by_variable = np.nan_to_num(np.moveaxis(scores, 2, 0).reshape(errors.shape[2], -1))
+        gram = by_variable @ by_variable.T + 10 * np.eye(errors.shape[2])
+        totals, squares, counts = (np.nansum(part, axis=1) for part in (scores, scores**2, scores * 0 + 1))
+        pairs = (totals**2 - squares).sum() / max((counts * (counts - 1)).sum(), 1) / variance.mean()
+        return cls(
+            memory=tuple(memories[best].tolist()),
+            lasting=tuple(shares[best, np.arange(len(best))].tolist()),
+            variables=tuple(map(tuple, (gram / np.sqrt(np.outer(gram.diagonal(), gram.diagonal()))).tolist())),
+            stations=float(np.clip(pairs, 0, 0.99)),
+        )
+
+    def among(self, kept: list[int]) -> "Dependence":
+        """Keep the variables at these positions."""
+        memory, lasting = (tuple(part[k] for k in kept) for part in (self.memory, self.lasting))
+        variables = tuple(tuple(self.variables[row][k] for k in kept) for row in kept)
+        return Dependence(memory, lasting, variables, self.stations)
+
+
+@lru_cache(maxsize=4)
+def _ranks(dependence: Dependence, stations: tuple[str, ...], leads: int) -> np.ndarray:
+    """Return each path's rank by (station, variable, lead, path).
+
+    A station's draws are seeded by its name, so they do not depend on which other stations are forecast.
+    """
+    memory, lasting = (np.array(part, np.float32)[:, None] for part in (dependence.memory, dependence.lasting))
+    mixing = np.linalg.cholesky(np.array(dependence.variables)).astype(np.float32)
+
+    def draw(seed: int) -> np.ndarray:
+        slow, passing = mixing @ np.random.default_rng(seed).standard_normal((2, leads, len(mixing), PATHS), np.float32)
+        for lead in range(1, leads):
+            slow[lead] = memory * slow[lead - 1] + np.sqrt(1 - memory**2) * slow[lead]
+        return np.asarray(np.sqrt(lasting) * slow + np.sqrt(1 - lasting) * passing).swapaxes(0, 1)
+
+    shared = dependence.stations**0.5 * draw(0)
+    ranks = np.empty((len(stations), len(mixing), leads, PATHS), np.uint8)
+    for row, station in enumerate(stations):
+        scores = shared + (1 - dependence.stations) ** 0.5 * draw(1 + zlib.crc32(station.encode()))
+        np.put_along_axis(ranks[row], scores.argsort(axis=-1), np.arange(PATHS, dtype=np.uint8), axis=-1)
+    return ranks
+
+
+def assemble(
+    model: str, issue_time: pd.Timestamp, step: Step, targets: Targets, knots: np.ndarray, dependence: Dependence
+) -> Forecast:
+    """Make a forecast from quantiles at `KNOTS` by (station, variable, lead), put in order and kept above zero."""
+    knots = np.sort(np.maximum(knots, 0), axis=-1)
+    paths = knots.astype(np.float32) @ _SAMPLES
+    ranks = _ranks(dependence, targets.stations, knots.shape[2])
+    cells = np.arange(0, paths[0].size, PATHS).reshape(*paths.shape[1:3], 1)
+    for row in range(len(paths)):
+        paths[row] = paths[row].take(cells + ranks[row])
+    # Around the median, so that a certain forecast has exactly that mean.
+    mean = knots[..., MEDIAN] + (knots - knots[..., MEDIAN, None]) @ _SAMPLES.mean(axis=1)
+    return Forecast(model, issue_time, step, targets.stations, targets.variables, mean, knots[..., PUBLISHED], paths)

@@ -1,0 +1,103 @@
+"""Training a model and issuing from it: the one path that forecasts, backtests and daily runs all take."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.clock import STEPS_PER_DAY
+from hazecast.core.errors import InputError
+from hazecast.core.forecast import Forecast
+from hazecast.core.observations import Observations
+from hazecast.core.weather import WeatherForecast
+from hazecast.models import BASELINES, get_model
+from hazecast.models.base import Rehearsing
+from hazecast.models.saving import Model
+from hazecast.outlook import Outlook, daily_outlook, observed_days
+from hazecast.verify.events import DEFAULT_THRESHOLD, best_threshold
+from hazecast.workflows.plan import Plan, measured_periods, source_of
+
+LEAST_DAYS = {"hour": 7, "day": 21}
+LEAST_BASELINE_DAYS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Issue:
+    """One model's forecast at one time. `table` has the rows of forecasts.parquet."""
+
+    forecast: Forecast
+    table: pd.DataFrame
+    outlook: Outlook
+
+
+def train(
+    name: str, observations: Observations, until: pd.Timestamp, plan: Plan, weather: WeatherForecast | None = None
+) -> Model:
+    """Fit a model on what was known at `until`. `observations` have been through `plan.prepare`."""
+    forecaster, history = get_model(name, plan.seed), observations.as_of(until)
+    targets, weather = plan.targets(history), _known(weather, until, history)
+    days = len(measured_periods(history)) / STEPS_PER_DAY[history.step]
+    least = LEAST_BASELINE_DAYS if name in BASELINES else LEAST_DAYS[history.step]
+    if days < least:
+        raise InputError(
+            f"{source_of(observations)}: only {days:.1f} days were measured by {until.isoformat()}, and the {name} "
+            f"model needs {least}. Add earlier data, or issue later."
+        )
+    if not targets.stations or not targets.variables:
+        raise InputError(
+            f"{source_of(observations)}: none of the stations and pollutants to forecast had been measured by "
+            f"{until.isoformat()}. Issue later, or choose others."
+        )
+    fitted = forecaster.fit(history, targets, weather)
+    threshold = _heavy_threshold(fitted, history, plan, weather) if isinstance(fitted, Rehearsing) else 0.5
+    return Model(name, fitted, targets, history.step, history.end.isoformat(), plan.index(history).name, threshold)
+
+
+def issue(
+    model: Model, observations: Observations, time: pd.Timestamp, plan: Plan, weather: WeatherForecast | None = None
+) -> Issue:
+    """Forecast from what was known at `time`. Leads count from the last edge of a period."""
+    history = observations.as_of(time)
+    if model.step != history.step:
+        raise InputError(f"The model was fitted on {model.step}s, and the data are {history.step}s. Fit one on these.")
+    if pd.Timestamp(model.until) > time:
+        raise InputError(
+            f"The model learned from data up to {model.until}, after the issue time {time.isoformat()}. "
+            "Issue later, or fit one with --until."
+        )
+    forecast = model.fitted.predict(history, history.end, _known(weather, time, history))
+    standard = plan.index(history)
+    outlook = daily_outlook(
+        forecast,
+        history,
+        standard,
+        reported=plan.reported(history),
+        heavy_threshold=model.heavy_threshold if standard.name == model.standard else DEFAULT_THRESHOLD,
+        tiers=plan.tiers,
+        area=plan.area,
+    )
+    table = forecast.to_table()
+    if time != history.end:
+        table["issue_time"] = outlook.table["issue_time"] = time.as_unit("us")
+    return Issue(forecast, table, outlook)
+
+
+def _known(weather: WeatherForecast | None, time: pd.Timestamp, history: Observations) -> WeatherForecast | None:
+    """Keep the runs issued by `time`. Models count in whole periods, so one from the period under way is backdated."""
+    if weather is None or weather.observed:
+        return weather
+    end, runs = history.end, weather.dated(time).as_of(time).runs
+    return replace(weather, runs=tuple(replace(run, issue_time=min(run.issue_time or end, end)) for run in runs))
+
+
+def _heavy_threshold(fitted: Rehearsing, history: Observations, plan: Plan, weather: WeatherForecast | None) -> float:
+    """Choose the probability that would best have called the next day's heavy pollution in the past."""
+    standard, reported = plan.index(history), plan.reported(history)
+    tables = [
+        daily_outlook(past, history, standard, reported=reported).table for past in fitted.rehearsals(history, weather)
+    ]
+    if not tables or (days := pd.concat(tables).query("lead_day == 1")).empty:
+        return DEFAULT_THRESHOLD
+    happened = observed_days(history.select(list(days["station"].unique())), standard, reported).dropna(subset="aqi")
+    cases = days[["station", "date", "p_heavy"]].merge(happened[["station", "date", "heavy"]])
+    return best_threshold(cases["p_heavy"], np.asarray(cases["heavy"], float))
