@@ -1,0 +1,54 @@
+"""Grey relational, Lasso and PCA selection, with the hybrid paper's settings as defaults."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hazecast.selection.rows import complete_rows, scale_by_range
+
+
+def grey_grades(features: ArrayLike, target: ArrayLike, distinguishing: float = 0.5) -> np.ndarray:
+    """Return the grey relational grade of each column of (row, feature): 1 if it has the target's shape.
+
+    Series are scaled by their range first. The grade sees no relation in a feature that falls as the target rises.
+
+    References
+    ----------
+    Deng (1989), Introduction to grey system theory, The Journal of Grey System 1.
+
+    Examples
+    --------
+    >>> grey_grades([[1, 3], [2, 2], [3, 1]], [10, 20, 30]).round(3).tolist()
+    [1.0, 0.556]
+    """
+    table, column = map(scale_by_range, complete_rows(features, target))
+    gaps = np.abs(table - column[:, None])
+    allowance = distinguishing * gaps.max() or 1
+    return np.asarray(((gaps.min() + allowance) / (gaps + allowance)).mean(axis=0))
+
+
+def lasso_coefficients(features: ArrayLike, target: ArrayLike, penalty: float = 5.0) -> np.ndarray:
+    """Return Lasso's coefficients, in the target's units per standard deviation of each feature.
+
+    They minimise half the mean squared error plus `penalty` times the sum of their sizes.
+    """
+    from sklearn.linear_model import Lasso
+    from sklearn.preprocessing import scale
+
+    table, column = complete_rows(features, target)
+    return np.asarray(Lasso(alpha=penalty, max_iter=10_000).fit(scale(table), column).coef_)
+
+
+def principal_components(features: ArrayLike, count: int = 5) -> Callable[[np.ndarray], np.ndarray]:
+    """Return the projection of any rows onto the first principal components of these rows, standardised.
+
+    There are no more components than features. In the rows projected, a missing value stands at its mean.
+    """
+    from sklearn.decomposition import PCA
+    from sklearn.preprocessing import StandardScaler
+
+    table, _ = complete_rows(features, np.zeros(len(np.asarray(features))))
+    scaler = StandardScaler().fit(table)
+    components = PCA(min(count, *table.shape), svd_solver="full").fit(scaler.transform(table))
+    return lambda rows: components.transform(np.nan_to_num(scaler.transform(rows)))
