@@ -1,0 +1,141 @@
+"""CNN-BiLSTM-GRU-Attention and the simpler networks that it is compared with, at the paper's sizes (its Table 1).
+
+Every network maps windows of shape (sample, period, feature), oldest period first, to (sample, output).
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+FILTERS = 8
+DENSE = 64  # The paper has a dense layer after pooling, and gives no size for it.
+BILSTM_UNITS = 100  # In each direction.
+RECURRENT_UNITS = 220
+HEADS = 4
+ATTENTION_WIDTH = 64
+
+
+class Convolution(nn.Module):
+    """Convolution along time (size 3, dilation 2), average pooling by 2 and a dense layer (eqs. 6-7).
+
+    Give it an odd number of periods, so that the newest has a pool to itself. With an even number,
+    dilating and pooling by 2 treat the odd and the even periods alike: it cannot tell today from yesterday.
+    """
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.filters = nn.Conv1d(features, FILTERS, kernel_size=3, dilation=2, padding="same")
+        self.pool = nn.AvgPool1d(2, ceil_mode=True)
+        self.dense = nn.Linear(FILTERS, DENSE)
+        nn.init.ones_(self.filters.bias)  # Eight filters are too few to lose one to a ReLU that never fires.
+
+    def forward(self, windows: Tensor) -> Tensor:
+        return self.dense(self.pool(self.filters(windows.mT).relu()).mT).relu()
+
+
+class Recurrent(nn.Module):
+    """What the LSTM and the GRU share: gates fed by the input and by the previous state.
+
+    They are written out, because on windows this short much of the time of torch's own
+    cells goes into multiplying the first state, which is zero.
+    """
+
+    gates: int
+
+    def __init__(self, features: int, units: int) -> None:
+        super().__init__()
+        self.from_input = nn.Linear(features, self.gates * units)
+        self.from_state = nn.Linear(units, self.gates * units, bias=False)
+
+
+class LSTM(Recurrent):
+    """The hidden state at every period (eqs. 8-13)."""
+
+    gates = 4
+
+    def forward(self, sequence: Tensor) -> Tensor:
+        states: list[Tensor] = []
+        memory: Tensor = 0
+        for signal in self.from_input(sequence).unbind(1):
+            admit, forget, candidate, output = (signal + self.from_state(states[-1]) if states else signal).chunk(4, 1)
+            admitted = admit.sigmoid() * candidate.tanh()
+            memory = forget.sigmoid() * memory + admitted if states else admitted
+            states.append(output.sigmoid() * memory.tanh())
+        return torch.stack(states, dim=1)
+
+
+class GRU(Recurrent):
+    """The hidden state at every period (eqs. 14-17). As printed, the update gate weighs the candidate."""
+
+    gates = 3
+
+    def forward(self, sequence: Tensor) -> Tensor:
+        states: list[Tensor] = []
+        for signal in self.from_input(sequence).unbind(1):
+            reset, update, candidate = signal.chunk(3, 1)
+            if not states:
+                states.append(update.sigmoid() * candidate.tanh())
+                continue
+            past_reset, past_update, past = self.from_state(states[-1]).chunk(3, 1)
+            candidate = (candidate + (reset + past_reset).sigmoid() * past).tanh()
+            states.append(torch.lerp(states[-1], candidate, (update + past_update).sigmoid()))
+        return torch.stack(states, dim=1)
+
+
+class BiLSTM(nn.Module):
+    """The states of an LSTM that reads forwards beside those of one that reads backwards."""
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.forwards, self.backwards = LSTM(features, BILSTM_UNITS), LSTM(features, BILSTM_UNITS)
+
+    def forward(self, sequence: Tensor) -> Tensor:
+        return torch.cat([self.forwards(sequence), self.backwards(sequence.flip(1)).flip(1)], dim=2)
+
+
+class Final(nn.Module):
+    """The state of each direction once it has read the whole window; the first `units` read forwards."""
+
+    def __init__(self, units: int) -> None:
+        super().__init__()
+        self.units = units
+
+    def forward(self, states: Tensor) -> Tensor:
+        return torch.cat([states[:, -1, : self.units], states[:, 0, self.units :]], dim=1)
+
+
+class Attention(nn.Module):
+    """Additive self-attention with several heads, for the newest period (eqs. 18-23).
+
+    W1 and W2 of eq. 21 follow the linear maps of eqs. 18-19 directly, so `query` and `key` stand for the products.
+    """
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.query, self.key, self.value = (nn.Linear(features, ATTENTION_WIDTH, bias=False) for _ in range(3))
+        self.score = nn.Parameter(torch.randn(HEADS, ATTENTION_WIDTH // HEADS) * (HEADS / ATTENTION_WIDTH) ** 0.5)
+
+    def forward(self, states: Tensor) -> Tensor:
+        match = torch.tanh(self.query(states[:, -1:]) + self.key(states)).unflatten(2, (HEADS, -1))
+        weights = (match * self.score).sum(dim=3, keepdim=True).softmax(dim=1)
+        return (weights * self.value(states).unflatten(2, (HEADS, -1))).sum(dim=1).flatten(1)
+
+
+# Each gives the layers before the linear output, and their width.
+BODIES: dict[str, Callable[[int], tuple[list[nn.Module], int]]] = {
+    "gru": lambda features: ([GRU(features, RECURRENT_UNITS), Final(RECURRENT_UNITS)], RECURRENT_UNITS),
+    "lstm": lambda features: ([LSTM(features, RECURRENT_UNITS), Final(RECURRENT_UNITS)], RECURRENT_UNITS),
+    "bilstm": lambda features: ([BiLSTM(features), Final(BILSTM_UNITS)], 2 * BILSTM_UNITS),
+    "cnn-bilstm": lambda features: ([Convolution(features), BiLSTM(DENSE), Final(BILSTM_UNITS)], 2 * BILSTM_UNITS),
+    "cbga": lambda features: (
+        [Convolution(features), BiLSTM(DENSE), GRU(2 * BILSTM_UNITS, RECURRENT_UNITS), Attention(RECURRENT_UNITS)],
+        ATTENTION_WIDTH,
+    ),
+}
+
+
+def build_network(name: str, features: int, outputs: int) -> nn.Module:
+    """Return one of `BODIES` with a linear output, untrained."""
+    layers, width = BODIES[name](features)
+    return nn.Sequential(*layers, nn.Linear(width, outputs))

@@ -1,0 +1,110 @@
+"""One learning problem, put alike to the networks and to their baselines."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.variables import VARIABLES
+from hazecast.features.network import evenly
+
+# (inputs, target, origins) -> values by origin and lead. Nothing after an origin is read, nor the target at lead 0.
+Predictor = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+FORECAST_WINDOW = 7  # Odd, so that pooling by 2 leaves the newest period to itself.
+FORECAST_UPDATES = 200
+ESTIMATE_UPDATES = 1200
+
+
+class Part(IntEnum):
+    """What a period is used for."""
+
+    TRAINING = 0
+    VALIDATION = 1
+    TEST = 2
+
+
+MOST_ORIGINS = {Part.TRAINING: 12_000, Part.VALIDATION: 800}  # They bound the cost of a fit, however long the record.
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """From the `window` periods that end at an origin, give the target each of `leads` periods later.
+
+    Attributes
+    ----------
+    inputs : Shape (period, feature), on an unbroken calendar; NaN where missing.
+    target : Shape (period,); NaN where missing.
+    parts : The `Part` of each period.
+    leads : (0,) to estimate the origin's own period, or rising positive steps to forecast.
+    updates : How many steps of gradient descent a network takes.
+    """
+
+    inputs: np.ndarray
+    target: np.ndarray
+    parts: np.ndarray
+    leads: tuple[int, ...]
+    window: int
+    updates: int
+
+    def keep(self, features: Sequence[int]) -> "Task":
+        """Keep the inputs at these positions."""
+        return replace(self, inputs=self.inputs[:, list(features)])
+
+    def origins(self, part: Part) -> np.ndarray:
+        """Return the training or validation periods that have a target of their own, and one to predict."""
+        periods = evenly(np.flatnonzero((self.parts == part) & ~np.isnan(self.target)), MOST_ORIGINS[part])
+        return periods[~np.isnan(self.answers(periods)).all(axis=1)]
+
+    def answers(self, origins: np.ndarray) -> np.ndarray:
+        """Return the target by origin and lead; NaN where it lies outside the origin's own part."""
+        valid = origins[:, None] + np.array(self.leads)
+        inside = np.minimum(valid, len(self.target) - 1)
+        return np.where(
+            (valid == inside) & (self.parts[inside] == self.parts[origins, None]), self.target[inside], np.nan
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class ZScores:
+    """The mean and spread of each column. A constant or empty column has a spread of 1."""
+
+    mean: np.ndarray
+    spread: np.ndarray
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "ZScores":
+        frame = pd.DataFrame(values)
+        spread = frame.std(ddof=0).to_numpy()
+        return cls(frame.mean().fillna(0).to_numpy(), np.where(spread > 1e-9, spread, 1))
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return (values - self.mean) / self.spread
+
+    def undo(self, scores: np.ndarray) -> np.ndarray:
+        return scores * self.spread + self.mean
+
+
+def windows(scores: np.ndarray, origins: np.ndarray, window: int) -> np.ndarray:
+    """Cut z-scores into shape (origin, period, feature).
+
+    A gap takes the value before it in the same window, or else the mean, so no window jumps a gap.
+
+    Examples
+    --------
+    >>> windows(np.array([[1], [np.nan], [3]]), np.array([1, 2]), window=2)[..., 0].tolist()
+    [[1.0, 1.0], [0.0, 3.0]]
+    """
+    periods = origins[:, None] + np.arange(1 - window, 1)
+    cut = np.where(periods[..., None] < 0, np.nan, scores[np.maximum(periods, 0)])
+    for period in range(1, window):
+        np.copyto(cut[:, period], cut[:, period - 1], where=np.isnan(cut[:, period]))
+    return np.nan_to_num(cut).astype(np.float32)
+
+
+def log_skewed(values: np.ndarray, variables: Sequence[str]) -> np.ndarray:
+    """Take log(1 + x) of the long-tailed columns of (…, variable): concentrations, the index and rain."""
+    skewed = [VARIABLES[name].kind != "weather" or name == "precipitation" for name in variables]
+    return np.where(skewed, np.log1p(np.maximum(values, 0)), values)

@@ -1,0 +1,102 @@
+"""Training a network: Adam on the absolute error, keeping the weights that did best on the validation periods."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hazecast.models.networks.layers import build_network
+from hazecast.models.networks.task import Part, Predictor, Task, windows
+
+BATCH = 64
+RATE = 1.5e-3
+# An index has sharp corners, and the first layer must move far to place them. A forecast is mostly noise.
+FIRST_LAYER_RATE = {"estimate": 3e-2, "forecast": 5e-3}
+CHECKS = 10  # Of the validation error, evenly spaced.
+PATIENCE = 3  # Checks without a gain that end a forecast's training. An estimate gains most at the very end.
+PREDICTION_BATCH = 512
+
+
+def fit_network(name: str, task: Task, seed: int) -> Predictor:
+    """Train a network on a task in z-scores, on a GPU where there is one."""
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        network = build_network(name, task.inputs.shape[1], len(task.leads)).to(device)
+
+    def tensor(values: np.ndarray) -> Tensor:
+        return torch.as_tensor(values, dtype=torch.float32, device=device)
+
+    def examples(part: Part) -> tuple[Tensor, Tensor]:
+        origins = task.origins(part)
+        return tensor(windows(task.inputs, origins, task.window)), tensor(task.answers(origins))
+
+    def predict(inputs: np.ndarray, target: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        with _on_one_core():
+            return _apply(network, tensor(windows(inputs, origins, task.window))).cpu().numpy()
+
+    with _on_one_core():
+        _train(network, examples(Part.TRAINING), examples(Part.VALIDATION), task, seed)
+    return predict
+
+
+def _train(
+    network: nn.Sequential, training: tuple[Tensor, Tensor], validation: tuple[Tensor, Tensor], task: Task, seed: int
+) -> None:
+    purpose = "forecast" if task.leads[0] else "estimate"
+    optimiser = torch.optim.Adam(
+        [{"params": network[0].parameters()}, {"params": network[1:].parameters()}], betas=(0.9, 0.99), fused=True
+    )
+    rounds = np.array_split(_batches(len(training[0]), max(task.updates, 2 * CHECKS), seed), CHECKS)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser,
+        [FIRST_LAYER_RATE[purpose], RATE],
+        total_steps=sum(map(len, rounds)),
+        pct_start=0.1,
+        anneal_strategy="linear",
+        cycle_momentum=False,
+    )
+    errors: list[float] = []
+    for batches in rounds:
+        for rows in torch.as_tensor(batches):
+            optimiser.zero_grad()
+            _error(network(training[0][rows]), training[1][rows]).backward()
+            optimiser.step()
+            schedule.step()
+        errors.append(_error(_apply(network, validation[0]), validation[1]).item())
+        since_best = len(errors) - 1 - np.argmin(errors)
+        if since_best == 0:
+            best = copy.deepcopy(network.state_dict())
+        elif since_best >= PATIENCE and purpose == "forecast":
+            break
+    network.load_state_dict(best)
+
+
+def _batches(rows: int, count: int, seed: int) -> np.ndarray:
+    """Return `count` batches of row numbers, passing through the rows in a new order each time."""
+    rng = np.random.default_rng(seed)
+    passes = [rng.permutation(rows) for _ in range(count * BATCH // rows + 1)]
+    return np.concatenate(passes)[: count * BATCH].reshape(count, BATCH)
+
+
+def _error(predicted: Tensor, answers: Tensor) -> Tensor:
+    return (predicted - answers)[~answers.isnan()].abs().mean()
+
+
+@torch.no_grad()
+def _apply(network: nn.Module, inputs: Tensor) -> Tensor:
+    return torch.cat([network(batch) for batch in inputs.split(PREDICTION_BATCH)])
+
+
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """Hold torch to one thread: these matrices are too small to share, and results must not depend on the cores."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
