@@ -24,7 +24,7 @@ def as_times(seconds: np.ndarray) -> pd.DatetimeIndex:
 
 def as_seconds(times: pd.DatetimeIndex) -> np.ndarray:
     """Count seconds since 1970: in UTC for zoned times, else on their own clock."""
-    return times.values.astype("M8[s]").astype(np.int64)
+    return (times.tz_convert(None) if times.tz else times).to_numpy("M8[s]").astype(np.int64)
 
 
 def spell(wall: int) -> str:

@@ -27,7 +27,6 @@ from hazecast.readers.translate import Translator
 
 Item = str | os.PathLike[str] | pd.DataFrame | Observations
 Source = Item | Sequence[Item]
-FRAME = "the DataFrame"
 
 
 def items_of(source: Source) -> list[Item]:
@@ -47,12 +46,16 @@ def collect(source: Source, options: ReadOptions) -> Collection:
     found, unpacker = Collection(), Unpacker()
     layouts: dict[str, list[str]] = {}
     skipped: list[NotData] = []
-    for item in items_of(source):
+    items = items_of(source)
+    for number, item in enumerate(items, start=1):
         if isinstance(item, Observations):
             _add_observations(item, found)
             continue
         faults, tables = [], 0
-        for sheet in _sheets(item, unpacker):
+        frame_name = f"DataFrame {number}" if len(items) > 1 else "The DataFrame"
+        for sheet in (
+            [from_frame(item, frame_name)] if isinstance(item, pd.DataFrame) else _sheets(Path(item), unpacker)
+        ):
             try:
                 if isinstance(sheet, NotData):
                     raise sheet
@@ -73,11 +76,8 @@ def collect(source: Source, options: ReadOptions) -> Collection:
     return found
 
 
-def _sheets(item: str | os.PathLike[str] | pd.DataFrame, unpacker: Unpacker) -> Iterator[Table | NotData]:
-    if isinstance(item, pd.DataFrame):
-        yield from_frame(item, FRAME)
-        return
-    for file in track(unpacker.open(Path(item)), "Reading files"):
+def _sheets(path: Path, unpacker: Unpacker) -> Iterator[Table | NotData]:
+    for file in track(unpacker.open(path), "Reading files"):
         try:
             yield from sheets(file)
         except NotData as fault:

@@ -69,9 +69,9 @@ def survey(source: Source, options: ReadOptions | None = None, past_only: bool =
             f"{runs.source} has an issue time, so it holds forecasts, not measurements. "
             "Give it with --weather, or leave it out."
         )
-    measuring = {one.source for one in found.readings if one.variable not in WEATHER}
-    measurements = [one for one in found.readings if one.source in measuring or not measuring]
-    weather = [one for one in found.readings if measuring and one.source not in measuring]
+    measuring = {one.periods for one in found.readings if one.variable not in WEATHER}
+    measurements = [one for one in found.readings if one.periods in measuring or not measuring]
+    weather = [one for one in found.readings if measuring and one.periods not in measuring]
     parts = []
     for zone, readings in by_clock(without_strays(measurements, found.notes), options.zone):
         for step in STEPS_PER_DAY:

@@ -76,7 +76,7 @@ def read_stamps(column: Column, rule: DateRule) -> Stamps:
     others = np.flatnonzero(np.array(dates.is_null()))
     for position, text in zip(others, texts.take(others).to_pylist(), strict=True):
         wall[position], offset[position] = _from_number(text)
-    return Stamps(wall[codes], offset[codes], time.timed)
+    return Stamps(wall[codes], offset[codes], time.timed or bool((wall % DAY_S > 0).any()))
 
 
 def read_times(column: Column) -> Stamps:

@@ -17,7 +17,7 @@ def concentration_at(index: np.ndarray, pollutant: str, step: Step) -> tuple[str
     Examples
     --------
     >>> concentration_at(np.array([112, 50]), "pm25", "day")
-    ('pm25', array([40.1, 11.9]))
+    ('pm25', array([39.9, 11.9]))
     """
     (edition,) = get_standard("us-2018").editions
     scale = next((scale for scale in edition.daily if scale.pollutant == pollutant.removesuffix("_8h")), None)

@@ -1,0 +1,51 @@
+"""`hazecast read`."""
+
+from dataclasses import replace
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from hazecast.readers import read
+from tests.readers import samples
+from tests.readers.helpers import assert_same
+from tests.synthetic import city, plain_table
+
+NAMES = ("../x", "001", "<script>alert(1)</script>", "=1+1", "东四")
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
+@pytest.mark.parametrize("step", ["hour", "day"])
+def test_what_is_written_reads_back_the_same(cli, tmp_path, suffix, step):
+    original = city(days=2 if step == "hour" else 9, stations=NAMES, step=step)
+    original = replace(original, start=pd.Timestamp("2024-03-30", tz="Europe/Berlin"))
+    table = plain_table(original)
+    table.loc[1:3, "pm25"] = [-999, np.nan, -70]
+    table.drop(index=5).to_csv(tmp_path / "in.csv", index=False)
+    first, second = tmp_path / f"first{suffix}", tmp_path / f"second{suffix}"
+    assert cli("read", tmp_path / "in.csv", "--timezone", "Europe/Berlin", "--out", first).status == 0
+    assert cli("read", first, "--out", second).status == 0
+    again = read(second)
+    assert again.flags[0, 0, :6].tolist() == [0, 12, 10, 14, 0, 11]
+    original.values[0, 0, 1:4] = original.values[0, :, 5] = np.nan
+    assert_same(again, original)
+    if suffix == ".xlsx":
+        assert all(cell.data_type != "f" for row in openpyxl.load_workbook(first).active for cell in row)
+
+
+def test_the_summary_says_what_was_understood(cli, write):
+    printed = cli("read", write(samples.AIRNOW)).out
+    for expected in ("1 station, 3 hours from 2019-02-06T22:00:00+00:00", "Post", "ug/m3", "33%", "AirNow", "rejected"):
+        assert expected in printed
+
+
+def test_a_station_list_alone_is_shown(cli, write):
+    result = cli("read", write("监测点,经度,纬度\n东四,116.417,39.929\n", encoding="gbk"))
+    assert result.status == 0 and "东四" in result.out and "116.417" in result.out
+
+
+def test_bad_input_gives_one_message_and_leaves_the_output(cli, write):
+    out = write("earlier", "out.csv")
+    result = cli("read", write("date,pm25\n01/02/2017,1\n"), "--out", out)
+    assert (result.status, result.err.count("\n"), out.read_text()) == (1, 1, "earlier")

@@ -1,0 +1,56 @@
+"""The publishers' own files, where they are at hand."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hazecast.readers import ReadOptions, read
+from tests.readers.helpers import notes
+
+
+@pytest.mark.parametrize(
+    ("path", "variable", "end", "value", "periods"),
+    [
+        ("uk-air", "no2", "2023-01-01T01:00Z", 19.89, 600),
+        ("airnow", "pm25", "2019-02-06T07:00Z", 20, 7_891),
+        ("openaq/archive", "pm25", "2019-01-02T01:00+05:30", 298, 240),
+        ("openaq/api/measurements-48.json", "pm25", "2023-03-07T01:00-05:00", 7, 24),
+        ("eea/SPO-BG0050A_00005_100.parquet", "pm10", "2017-01-02T00:00+01:00", 156.82, 2_922),
+        ("cpcb/BWSSB.xlsx", "pm25", "2020-04-01T01:00+05:30", 9.46, 10_051),
+        ("uci-italy", "co", "2004-03-10T18:00Z", 2.6, 9_357),
+        ("open-meteo", "temperature", "2024-12-28T00:00Z", 6.4, 360),
+        ("aqistudy", "o3_8h", "2013-12-03T00:00+08:00", 13, 1_277),
+        ("cnemc", "aqi", "2025-01-28T00:00+08:00", 21, 24),
+    ],
+)
+def test_a_known_value(shared, path, variable, end, value, periods):
+    found = read(shared / "data/formats" / path)
+    assert (found.get(variable)[0, found.position(pd.Timestamp(end)) - 1], len(found)) == (value, periods)
+
+
+def test_the_older_eea_file_holds_each_hour_once(shared):
+    assert np.isfinite(read(shared / "data/formats/eea/BETR740-legacy.csv.gz").values).sum() == 7_684
+
+
+def test_the_two_faulty_daily_tables(shared):
+    folder = shared / "data/formats/tianqihoubao"
+    named = read(folder / "tianjin-no-header.csv", ReadOptions(columns={"2": "date", "4": "aqi", "6": "pm25"}))
+    assert np.isfinite(named.get("aqi")).sum() == 2_186
+    slipped = read(folder / "tianjin-wrong-header.csv")
+    assert np.isnan(slipped.get("pm25")).all() and "PM2.5, PM10, SO2, NO2, CO, O3" in notes(slipped)
+
+
+@pytest.mark.parametrize(
+    ("suite", "path", "zone"),
+    [
+        ("beijing", "beijing-uci-2013-2017.zip", None),
+        ("cities", "china-capitals-daily-2014-2019.csv.gz", "Asia/Shanghai"),
+        ("london", "london-marylebone-2019-2022.zip", None),
+    ],
+)
+def test_every_benchmark_case_is_read_as_published(shared, suite, path, zone):
+    found = read(shared / "data" / path, ReadOptions(timezone=zone))
+    cases = pd.read_parquet(shared / "benchmark/cases" / f"{suite}.parquet")
+    period = cases["issue_time"].map({time: found.position(time) for time in cases["issue_time"].unique()})
+    cells = cases["station"].map(found.stations.index), cases["variable"].map(found.variables.index)
+    np.testing.assert_allclose(found.values[*cells, period + cases["lead"] - 1], cases["observed"], atol=1e-4)

@@ -1,0 +1,154 @@
+"""Stamps, clocks and steps."""
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hazecast.core.errors import InputError
+from hazecast.readers import ReadOptions, read, read_parts
+from tests.readers.helpers import ends, flags, notes, series
+
+
+def table(stamps, values=None, header="time,pm25"):
+    rows = zip(stamps, values or range(1, len(stamps) + 1), strict=True)
+    return "\n".join([header, *(f'"{stamp}",{value}' for stamp, value in rows)])
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "2025-01-13T14:00:00.000", "2025/1/13 14:00", "13/01/2025 14:00", "1/13/2025 2:00 PM", "13.01.2025 14.00.00",
+        "13 Jan 2025 14:00", "January 13, 2025 2 pm", "13-Jan-25 14:00", "2025年1月13日 14时", "2025011314",
+        "20250113T140000", "45670.583333", "1736776800", "Mon, 13 Jan 2025 14:00:00 GMT", "2025-01-13 14:00:00 +0000",
+    ],
+)  # fmt: skip
+def test_spellings_of_one_time(load, stamp):
+    assert ends(load(table([stamp]))) == ["2025-01-13T14:00+00:00"]
+
+
+@given(st.datetimes(pd.Timestamp("1990").to_pydatetime(), pd.Timestamp("2060").to_pydatetime()), st.integers(-44, 56))
+def test_iso_stamps_agree_with_pandas(time, quarters):
+    stamp = pd.Timestamp(time).floor("h").tz_localize(quarters * 900)
+    assert read(pd.DataFrame({"time": [stamp.isoformat()], "pm25": [1]})).end.isoformat() == stamp.isoformat()
+
+
+def test_day_and_month_are_told_from_the_file_or_asked_for(load):
+    found = load(table(["01/02/2017", "01/13/2017"], header="date,pm25"))
+    assert (found.start.date().isoformat(), len(found)) == ("2017-01-02", 12)
+    unclear = table(["01/02/2017", "01/03/2017"], header="date,pm25")
+    with pytest.raises(InputError, match=r"01/02/2017.*--date-order"):
+        load(unclear)
+    assert (len(load(unclear, date_order="mdy")), len(load(unclear, date_order="dmy"))) == (2, 29)
+    with pytest.raises(InputError, match="has the day first"):
+        load(table(["13/01/2017", "01/14/2017"], header="date,pm25"))
+
+
+def test_an_hour_ending_at_midnight_belongs_to_the_day_before(load):
+    stamps = pd.date_range("2025-01-01", periods=25, freq="h")
+    text = table(stamps, [100, *[10] * 23, 34])
+    assert load(text).frame("data").loc["2025-01-01", "pm25"].mean() == 11
+    assert load(text, stamp="start").frame("data").loc["2025-01-01", "pm25"].mean() == 13.75
+
+
+def test_an_hour_with_no_row_is_absent(load):
+    found = load(table(["2025-01-01 00:00", "2025-01-01 01:00", "2025-01-01 03:00"]))
+    assert (series(found), flags(found)[2]) == ([1, 2, None, 3], "absent")
+
+
+@pytest.mark.parametrize(("date", "hours"), [("2025-10-05", 23), ("2025-04-06", 25)])
+@pytest.mark.parametrize("spelling", ["local", "newest first", "offsets", "utc"])
+def test_no_hour_is_lost_or_doubled_when_the_clocks_change(load, date, hours, spelling):
+    stamps = pd.date_range(pd.Timestamp(date) - pd.Timedelta(hours=5), periods=40, freq="h", tz="Australia/Sydney")
+    values, zone = list(range(1, 41)), "Australia/Sydney"
+    if spelling == "offsets":
+        found = load(table(stamps))
+    elif spelling == "utc":
+        found = load(table(stamps.tz_convert("UTC")), timezone=zone)
+    else:
+        order = slice(None, None, -1 if spelling == "newest first" else 1)
+        found = load(table(stamps.tz_localize(None)[order], values[order]), timezone=zone)
+    assert series(found) == values
+    assert ends(found) == [stamp.isoformat(timespec="minutes") for stamp in stamps]
+    assert len(found.frame("data").loc[date]) == hours
+
+
+def test_a_stamp_that_the_clocks_skip_is_named(load):
+    found = load(table(["2025-10-05 01:00", "2025-10-05 02:00", "2025-10-05 03:00"]), timezone="Australia/Sydney")
+    assert "skip 2025-10-05 02:00" in notes(found)
+
+
+def test_daily_files_on_either_side_of_a_clock_change_share_a_zone(write):
+    files = [write(table([stamp]), f"2025-03-{day}.csv") for day, stamp in
+             (("08", "2025-03-08T12:00-08:00"), ("09", "2025-03-09T12:00-07:00"))]  # fmt: skip
+    assert (str(read(files).zone), len(read(files))) == ("America/Los_Angeles", 24)
+
+
+def test_stations_in_two_zones_are_two_parts_until_one_is_chosen(write):
+    path = write("time,station,pm25\n2025-01-13T09:00+08:00,East,1\n2025-01-13T02:00+01:00,West,2\n")
+    assert [part.stations for part in read_parts(path)] == [("West",), ("East",)]
+    with pytest.raises(InputError, match="--timezone"):
+        read(path)
+    assert read(path, ReadOptions(timezone="UTC")).values.ravel().tolist() == [1, 2]
+
+
+def test_an_unknown_clock_is_kept_and_never_joined_to_a_known_one(write):
+    bare, zoned = write(table(["2025-01-13 01:00"]), "2024.csv"), write(table(["2025-01-13T02:00+08:00"]), "2025.csv")
+    assert not read(bare).zone_known and "written as +00:00" in notes(read(bare))
+    with pytest.raises(InputError, match=r"2024\.csv has no time zone.*--timezone"):
+        read([bare, zoned])
+    assert series(read([bare, zoned], ReadOptions(timezone="+08:00"))) == [1, 1]
+
+
+@pytest.mark.parametrize("time", ["", " 00:00", " 08:00", "T00:00+08:00"])
+def test_one_row_a_day_is_daily(load, time):
+    found = load(table([f"2025-01-{day}{time}" for day in (13, 14, 16)]))
+    assert (found.step, found.start.day, series(found)) == ("day", 13, [1, 2, None, 3])
+
+
+def test_local_midnights_written_in_utc(load):
+    found = load(table([f"2025-01-{day}T16:00Z" for day in (12, 13, 14)]), timezone="Asia/Shanghai")
+    assert found.start.isoformat() == "2025-01-13T00:00:00+08:00"
+
+
+def test_a_row_that_spans_a_day_is_one_daily_value(write):
+    hours, days = read_parts(
+        write("""
+        start,end,pm25
+        2025-01-13 00:00,2025-01-13 01:00,1
+        2025-01-14 00:00,2025-01-15 00:00,2
+        2025-01-01 00:00,2025-02-01 00:00,3
+        """)
+    )
+    assert (series(hours), series(days), days.step, days.start.day) == ([1], [2], "day", 14)
+    assert "neither an hour nor a day" in notes(days)
+
+
+def test_hourly_and_daily_files_are_not_merged(write):
+    files = [write(table(["2025-01-13 01:00"]), "hours.csv"), write(table(["2025-01-13"]), "days.csv")]
+    with pytest.raises(InputError, match=r"hours\.csv is hourly and days\.csv is daily"):
+        read(files)
+
+
+def test_readings_within_an_hour_are_combined(load):
+    found = load("""
+        time,pm25,wind_direction,precipitation
+        2025-01-13 00:20,0,350,1
+        2025-01-13 00:40,0,10,2
+        2025-01-13 01:00,30,,0
+        2025-01-13 01:20,8,NNE,0
+        """)
+    assert (series(found), flags(found)) == ([10, 8], ["ok", "few_readings"])
+    assert (series(found, "wind_direction"), series(found, "precipitation")) == ([0, 22.5], [3, 0])
+
+
+@pytest.mark.parametrize("stray", ["2052-02-01 00:00", "1900-01-01 00:00", "2999-01-01 00:00", "2005-01-31 05:00"])
+def test_a_stray_date_is_named_and_set_aside(load, stray):
+    found = load(table([*pd.date_range(end="2025-02-01", periods=12, freq="h"), stray]))
+    assert (len(found), ends(found)[-1]) == (12, "2025-02-01T00:00+00:00")
+    assert stray in notes(found)
+
+
+def test_a_few_days_years_apart_are_all_kept(load):
+    found = load(table(["2019-05-01", "2024-05-01", "2024-05-02"], header="date,pm25"))
+    assert [value for value in series(found) if value] == [1, 2, 3]
