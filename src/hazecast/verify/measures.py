@@ -70,15 +70,15 @@ def scores_of(means: pd.DataFrame) -> pd.DataFrame:
     }
     table |= {name: means[name] for name in means.columns if name.endswith(("_score", "_80", "_accuracy"))}
     if "event" in means:
-        hit, call, event = means["hit"], means["call"], means["event"]
-        table |= {
-            "pod": _ratio(hit, event),
-            "far": _ratio(call - hit, call),
-            "csi": _ratio(hit, call + event - hit),
-            "brier": means["brier"],
-            "brier_skill": 1 - _ratio(means["brier"], means["climatology_brier"]),
-        }
+        table |= event_scores(means)
+        table |= {"brier": means["brier"], "brier_skill": 1 - _ratio(means["brier"], means["climatology_brier"])}
     return pd.DataFrame(table)
+
+
+def event_scores(means: pd.DataFrame) -> dict[str, pd.Series]:
+    """Return the share of events that were called, of calls that were false, and of either that were hits."""
+    hit, call, event = means["hit"], means["call"], means["event"]
+    return {"pod": _ratio(hit, event), "far": _ratio(call - hit, call), "csi": _ratio(hit, call + event - hit)}
 
 
 def of_model(values: pd.Series, cases: pd.DataFrame, model: str) -> pd.Series:

@@ -22,6 +22,7 @@ from hazecast.sources import Connection, FetchError
 from hazecast.sources.open_meteo import CHEMISTRY_CREDIT, FIRST_RUN, WEATHER_CREDIT, OpenMeteo, Point, run_starts
 from hazecast.sources.openaq import Location, OpenAQ
 from hazecast.sources.stations import by_station, runs_at
+from hazecast.workflows.plan import settle_time, source_of
 
 LIVE_DATA = 2 * DAY  # A daily table is due by noon of the next day, and often comes later.
 LIVE_ISSUE = 3 * HOUR
@@ -57,7 +58,7 @@ def fetch_weather(
     places, now = _places(observations), pd.Timestamp.now("UTC")
     notes = [WEATHER_CREDIT]
     age = LIVE_DATA if issue_time is None else LIVE_ISSUE
-    issue_time = issue_time or _last_measured(observations)
+    issue_time = issue_time or settle_time(observations, None)
     with OpenMeteo(connection) as service:
         if now - issue_time > age:
             table = by_station(places, partial(_run_before, service, issue_time), f"archived run for {issue_time:%F}")
@@ -88,7 +89,7 @@ def with_past_weather(observations: Observations, *, connection: Connection | No
     if not np.isnan(observations.get("wind_speed")).all():
         return observations
     # An hour more at the start lets a clock with a half-hour offset be matched.
-    span = observations.start - HOUR, _last_measured(observations)
+    span = observations.start - HOUR, settle_time(observations, None)
     download = past_weather(_places(observations), *span, connection=connection)
     measured = [name for name in WEATHER if not np.isnan(observations.get(name)).all()]
     joined = read([observations, download.table.drop(columns=measured, errors="ignore")])
@@ -236,15 +237,10 @@ def _with_chemistry(weather: pd.DataFrame, places: Mapping[str, Point], service:
     return weather.merge(by_station(places, service.chemistry, "CAMS forecast"), how="left")
 
 
-def _last_measured(observations: Observations) -> pd.Timestamp:
-    measured = np.flatnonzero(~np.isnan(observations.values).all(axis=(0, 1)))
-    return observations.edges[measured.max(initial=-1) + 1]
-
-
 def _places(observations: Observations) -> dict[str, Point]:
     if not observations.zone_known:
         raise InputError(
-            f"{', '.join(observations.sources[:3]) or 'The data'}: the clock is not known, so downloaded weather "
+            f"{source_of(observations)}: the clock is not known, so downloaded weather "
             "cannot be matched to its hours. Give it with --timezone, such as --timezone Asia/Shanghai."
         )
     return places_of({name: observations.sites.get(name, Site()) for name in observations.stations})

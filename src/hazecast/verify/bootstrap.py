@@ -1,0 +1,72 @@
+"""How sure a score is, by resampling blocks of days.
+
+Errors run on from day to day and are shared among stations and leads, so a day is drawn whole, with its
+neighbours. Every model gets the same draws, which makes the interval of a skill a paired one.
+
+References
+----------
+Politis and Romano (1992), "A circular block-resampling procedure for stationary data".
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.progress import track
+from hazecast.verify.measures import score, scores_of, terms
+
+RESAMPLES = 500
+TAILS = (0.025, 0.975)
+FEWEST_DAYS = 10
+GROUPS_AT_ONCE = 200
+WITH_INTERVALS = ("mae", "rmse", "bias", "mae_skill", "level_accuracy", "pod", "far", "csi", "brier_skill")
+
+
+def score_with_intervals(cases: pd.DataFrame, by: Sequence[str], seed: int = 0) -> pd.DataFrame:
+    """Return `measures.score`, with 95% intervals (`mae_low`, `mae_high`…) for groups with `FEWEST_DAYS` or more."""
+    table = score(cases, by)
+    if table.empty:
+        return table
+    group = cases.groupby(list(by), observed=True).ngroup().to_numpy()
+    day, dates = pd.factorize(cases["date"], sort=True)
+    weights, parts = day_weights(len(dates), seed), terms(cases)
+    batches = pd.Series(group).groupby(group // GROUPS_AT_ONCE).indices.values()
+    bounds = [
+        _bounds(parts.iloc[rows], group[rows] % GROUPS_AT_ONCE, day[rows], weights)
+        for rows in track(batches, "Resampling, batches")
+    ]
+    return table.join(pd.concat(bounds, ignore_index=True))
+
+
+def day_weights(days: int, seed: int) -> np.ndarray:
+    """Count how often each resample draws each day: (day, resample).
+
+    Blocks are √days long, within 2 to 14: long enough to hold an episode, and still many.
+    """
+    length = int(np.clip(round(days**0.5), 2, 14))
+    starts = np.random.default_rng(seed).integers(days, size=(RESAMPLES, -(-days // length), 1))
+    drawn = (starts + np.arange(length)).reshape(RESAMPLES, -1)[:, :days] % days
+    return np.array([np.bincount(row, minlength=days) for row in drawn], float).T
+
+
+def _bounds(parts: pd.DataFrame, group: np.ndarray, day: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
+    shape = group.max() + 1, len(weights)
+    cell = np.ravel_multi_index((group, day), shape)
+
+    def by_day(values: np.ndarray) -> np.ndarray:
+        return np.bincount(cell, values, shape[0] * shape[1]).reshape(shape)
+
+    means = {}
+    for name, term in parts.items():
+        count = by_day(term.notna().to_numpy()) @ weights
+        means[name] = (by_day(term.fillna(0).to_numpy()) @ weights / np.where(count, count, np.nan)).ravel()
+    resampled = scores_of(pd.DataFrame(means))
+    enough = np.count_nonzero(by_day(np.ones(len(cell))), axis=1) >= FEWEST_DAYS
+    bounds = {}
+    for name in resampled.columns.intersection(list(WITH_INTERVALS)):
+        ordered = np.sort(resampled[name].to_numpy().reshape(-1, RESAMPLES))  # Undefined ones go last.
+        defined = np.count_nonzero(~np.isnan(ordered), axis=1, keepdims=True)
+        ends = np.take_along_axis(ordered, (defined * TAILS).astype(int), axis=1)
+        bounds[f"{name}_low"], bounds[f"{name}_high"] = np.where(enough, ends.T, np.nan)
+    return pd.DataFrame(bounds)

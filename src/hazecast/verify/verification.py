@@ -1,0 +1,85 @@
+"""The full account of a set of forecasts: by lead, station and season, with intervals."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+import pandas as pd
+
+from hazecast.verify.bootstrap import score_with_intervals
+from hazecast.verify.events import reliability
+from hazecast.verify.fairmode import fairmode
+
+SEASONS = ("Dec-Feb", "Mar-May", "Jun-Aug", "Sep-Nov")  # By month, as winter depends on the hemisphere.
+FORECAST = ["step", "variable", "model"]
+
+
+@dataclass(frozen=True, eq=False)
+class Verification:
+    """Every model on the same cases, with the scores that `Scores` describes and their 95% intervals.
+
+    Rows are by `step` ("day" or "hour"), `variable` and `model`. `lead_day` counts calendar days from the day
+    of issue to the day forecast.
+
+    Attributes
+    ----------
+    by_hour : Hourly forecasts by `lead`.
+    by_station, by_season : Also by `lead_day`.
+    standard : The index that levels and heavy days refer to.
+    dates : The first and the last day scored, YYYY-MM-DD.
+    """
+
+    by_lead_day: pd.DataFrame
+    by_hour: pd.DataFrame
+    by_station: pd.DataFrame
+    by_season: pd.DataFrame
+    fairmode: pd.DataFrame
+    fairmode_by_station: pd.DataFrame
+    reliability: pd.DataFrame
+    standard: str
+    dates: tuple[str, str]
+    notes: tuple[str, ...]
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, pd.DataFrame)}
+
+    @property
+    def main_lead_day(self) -> int:
+        """The lead that forecasters are judged on: tomorrow, or the nearest that there is."""
+        return int(min(self.by_lead_day["lead_day"], key=lambda day: abs(day - 1)))
+
+
+def break_down(
+    indices: pd.DataFrame, days: pd.DataFrame, hours: pd.DataFrame, standard: str, notes: list[str], seed: int
+) -> Verification:
+    """Score cases of the daily index (from `day_cases`), and of daily and hourly values (from `value_cases`)."""
+    kinds = [
+        cases.assign(step=pd.Categorical.from_codes(np.zeros(len(cases), int), pd.Index([step])), season=_season(cases))
+        for cases, step in ((indices, "day"), (days, "day"), (hours, "hour"))
+    ]
+    scored = [cases for cases in kinds if len(cases)]
+
+    def table(*by: str) -> pd.DataFrame:
+        joined = pd.concat([score_with_intervals(cases, [*FORECAST, *by], seed) for cases in scored], ignore_index=True)
+        return joined.astype({"heavy_days": "Int64"}) if len(indices) else joined
+
+    objective, stations = fairmode(hours, days)
+    return Verification(
+        by_lead_day=table("lead_day"),
+        by_hour=score_with_intervals(kinds[-1], [*FORECAST, "lead"], seed),
+        by_station=table("station", "lead_day"),
+        by_season=table("season", "lead_day"),
+        fairmode=objective,
+        fairmode_by_station=stations,
+        reliability=reliability(indices),
+        standard=standard,
+        dates=(min(cases["date"].min() for cases in scored), max(cases["date"].max() for cases in scored)),
+        notes=tuple(notes),
+    )
+
+
+def _season(cases: pd.DataFrame) -> "pd.Categorical[str]":
+    codes, dates = pd.factorize(cases["date"])
+    months = pd.to_datetime(dates, format="%Y-%m-%d").month.to_numpy()
+    return pd.Categorical.from_codes(months[codes] % 12 // 3, pd.Index(SEASONS))

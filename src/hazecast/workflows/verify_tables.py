@@ -1,0 +1,293 @@
+"""Anyone's forecast table, brought to one form: a row per model, station, variable, issue and period."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.clock import DAY, HOUR, local_dates, midnights
+from hazecast.core.errors import InputError
+from hazecast.core.forecast import QUANTILES
+from hazecast.core.notes import Note
+from hazecast.core.observations import Flag, Observations
+from hazecast.core.units import convert
+from hazecast.core.variables import VARIABLES
+from hazecast.readers.files import Unpacker
+from hazecast.readers.formats import from_frame, sheets
+from hazecast.readers.numbers import read_numbers
+from hazecast.readers.options import ReadOptions, Stamp
+from hazecast.readers.stamps import DateRule, read_stamps, read_times
+from hazecast.readers.table import Column, Table, distinct
+from hazecast.readers.vocabulary import MEANINGS, ROLE_WORDS, key, split_header, unit_named
+
+Forecasts = str | Path | pd.DataFrame | Sequence[str | Path | pd.DataFrame]
+
+OWN_TABLES = ("outlook.csv", "forecasts.parquet")
+TITLE_ROWS = 20
+KEY = ["model", "station", "variable", "step", "issue_time", "valid_time"]
+NUMBERS = ["mean", *QUANTILES, "p_heavy", "heavy"]
+
+
+def _words(own: str, *roles: str) -> list[str]:
+    return " ".join([own, *(ROLE_WORDS[role] for role in roles)]).split()
+
+
+ISSUE = _words("issuedate issuedon issue inittime 发布时间 发布日期 起报时间 起报日期", "issue_time")
+VALID = _words(
+    "validtime validdate valid targettime targetdate forecasttime forecastdate 预报时间 预报日期",
+    "date",
+    "time",
+    "hour",
+)
+STATION = _words("", "station", "station_id", "name", "area")
+MODEL = _words("model forecaster 模型 模式 预报员")
+MEDIAN = _words("q50 median value forecast prediction predicted 预报值 mean")
+PRIMARY = _words("primary primarypollutant 首要污染物")
+CALLS = {"true": 1, "yes": 1, "1": 1, "是": 1, "false": 0, "no": 0, "0": 0, "否": 0}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a table is read against.
+
+    Attributes
+    ----------
+    like : The measurements, whose clock is that of stamps without an offset.
+    options : Those of the measurements. Their `renames` and `date_order` hold for the forecasts too.
+    variable : What a bare `value` column holds.
+    stamp : Whether an hourly forecast's stamp starts or ends its hour.
+    """
+
+    like: Observations
+    options: ReadOptions
+    variable: str | None = None
+    stamp: Stamp = "end"
+
+
+def read_forecasts(source: Forecasts, reading: Reading) -> tuple[pd.DataFrame, list[str]]:
+    """Return the columns `KEY`, `NUMBERS`, `primary` and `standard`, and notes on what was set aside.
+
+    `valid_time` is the end of the period, and values are in canonical units. A point forecast has only `mean`
+    and `q50`. A day's statistic is its mean, unless the variable is named as `o3_8h` or `no2_1h` are.
+    """
+    parts: list[pd.DataFrame] = []
+    notes: list[str] = []
+    for table in filter(len, _tables(source)):
+        rows = _rows(table, reading)
+        usable = (rows["valid_time"] > rows["issue_time"]) & ~rows.pop("impossible")
+        if aside := int((~usable & rows["q50"].notna()).sum()):
+            notes.append(
+                Note(
+                    "{name}: {count} forecasts were set aside, for an impossible value, an unclear time, or a period "
+                    "that had ended when they were issued.",
+                    name=table.name,
+                    count=aside,
+                )
+            )
+        parts.append(rows[usable & rows["q50"].notna()])
+    if not any(len(part) for part in parts):
+        raise InputError(f"{' '.join(notes) or 'The table holds no forecast.'} Check its values and its time columns.")
+    return _once_each(pd.concat(parts, ignore_index=True)), notes
+
+
+def base_variable(variable: str) -> str:
+    """Return what a daily statistic such as `no2_1h` is a statistic of."""
+    return re.sub(r"_[18]h$", "", variable)
+
+
+def _tables(source: Forecasts) -> Iterator[Table]:
+    unpacker = Unpacker()
+    for item in [source] if isinstance(source, str | Path | pd.DataFrame) else source:
+        if isinstance(item, pd.DataFrame):
+            yield _under_header([from_frame(item, "The forecast table")])[0]
+            continue
+        own = [Path(item) / name for name in OWN_TABLES if (Path(item) / name).is_file()]
+        for path in own or [Path(item)]:
+            for file in unpacker.open(path):
+                yield from _under_header(sheets(file))
+
+
+def _under_header(found: list[Table]) -> list[Table]:
+    """Keep the sheets that name an issue time, below any title rows."""
+    tables = []
+    for sheet in found:
+        candidates = [sheet] if sheet.header else map(sheet.under, range(min(len(sheet), TITLE_ROWS)))
+        tables += [table for table in candidates if set(ISSUE) & set(table.keys)][:1]
+    if not tables:
+        raise InputError(
+            f"{found[0].name}: no column says when each forecast was issued. The forecasts come first on the command "
+            "line, and need the columns station, issue_time, valid_time or date, and one such as pm25 or aqi."
+        )
+    return tables
+
+
+def _rows(table: Table, reading: Reading) -> pd.DataFrame:
+    issue_time, _ = _times(table, ISSUE, "issue_time", reading)
+    step, valid_time = _periods(table, issue_time, reading)
+    common = pd.DataFrame(
+        {
+            "model": _labels(table.column(*MODEL)).replace("", "forecast"),
+            "station": _stations(table, reading),
+            "step": step,
+            "issue_time": issue_time,
+            "valid_time": valid_time,
+        }
+    )
+    rows = pd.concat([common.join(values) for values in _values(table, step, reading)], ignore_index=True)
+    bounds = {name: VARIABLES[base_variable(name)] for name in rows["variable"].dropna().unique()}
+    low, high = (rows["variable"].map({n: getattr(v, end) for n, v in bounds.items()}) for end in ("low", "high"))
+    rows = rows.assign(impossible=~rows["q50"].between(low, high))[rows["variable"].notna()]
+    return rows.reindex(columns=[*KEY, *NUMBERS, "primary", "standard", "impossible"]).astype(
+        {"primary": "str", "standard": "str"}
+    )
+
+
+def _times(table: Table, words: list[str], name: str, reading: Reading) -> tuple[pd.DatetimeIndex, bool]:
+    """Read the column that holds dates, with another's times of day if it has none. Also say if all are bare dates."""
+    rule, zone = DateRule(table.name, reading.options.date_order), reading.like.zone
+    columns = [table.column(word) for word in words if word in table.keys]
+    read = (read_stamps(column, rule) for column in columns)
+    stamps = next((found for found in read if not np.isnan(found.wall).all()), None)
+    if stamps is None:
+        raise InputError(f"{table.name}: no column gives the {name}. Add one of that name, such as 2025-01-31 08:00.")
+    wall = stamps.wall
+    clocks = [] if stamps.timed else [times for times in map(read_times, columns) if times.timed]
+    times = pd.to_datetime(wall + clocks[0].wall if clocks else wall, unit="s").as_unit("us")
+    if np.nansum(np.abs(stamps.offset)) and not reading.like.zone_known:
+        raise InputError(f"{table.name} states a clock and the measurements do not. Give theirs with --timezone.")
+    zoned = ~np.isnan(stamps.offset)
+    if not zoned.any() and not np.nansum(times.hour + times.minute):
+        return midnights(times, zone), True
+    absolute = (times - pd.to_timedelta(stamps.offset, "s")).tz_localize("UTC").tz_convert(zone).as_unit("us")
+    return absolute.where(zoned, times.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")), False
+
+
+def _periods(table: Table, issue_time: pd.DatetimeIndex, reading: Reading) -> tuple[str, pd.DatetimeIndex]:
+    """Return the step, and the end of each period. A bare date is that calendar day."""
+    times, bare = _times(table, VALID, "valid_time or date", reading)
+    dates, zone = local_dates(times), reading.like.zone
+    at_midnight = (times.isna() | (times == midnights(dates, zone))).all()
+    # Our own daily forecasts are stamped with the midnight that ends each day, and their lead counts days.
+    ours = at_midnight and {"lead", "validtime", "q50"} <= set(table.keys)
+    if ours and (_numbers(table, "lead") == (dates - local_dates(issue_time)).days).all():
+        return "day", times
+    if bare or (at_midnight and reading.like.step == "day"):
+        ends = not bare and "validtime" in table.keys and reading.stamp == "end"
+        return "day", times if ends else midnights(dates + DAY, zone)
+    if reading.like.step == "day":
+        raise InputError(f"{table.name}: the forecasts are hourly, and the measurements daily. Give hourly ones.")
+    return "hour", times + HOUR if reading.stamp == "start" else times
+
+
+def _stations(table: Table, reading: Reading) -> pd.Series:
+    """Take the column that names most of the measured stations."""
+    known = reading.like.stations
+    aliases = {site.name: name for name, site in reading.like.sites.items() if site.name and site.name not in known}
+    names = {**aliases, **reading.options.renames}
+    columns = [_labels(table.column(word), names) for word in STATION if word in table.keys]
+    if columns:
+        return max(columns, key=lambda column: column.isin(known).sum())
+    if len(known) > 1:
+        raise InputError(f"{table.name}: the measurements have {len(known)} stations. Add a column named station.")
+    return pd.Series(known * len(table), dtype="str")
+
+
+def _values(table: Table, step: str, reading: Reading) -> list[pd.DataFrame]:
+    """Return each column of forecasts, or the one long column, as `variable` and `NUMBERS`."""
+    named = {position: _variable(header, step) for position, header in enumerate(table.header)}
+    parts = []
+    for position, variable in named.items():
+        if variable:
+            unit = split_header(table.header[position])[1]
+            values = _converted(table, _numbers(table, position), variable, unit)
+            part = pd.DataFrame({"variable": variable, "mean": values, "q50": values})
+            parts.append(part.join(_outlook_columns(table)) if variable == "aqi" else part)
+    if parts:
+        return parts
+    median = next((word for word in MEDIAN if word in table.keys), None)
+    if median is None:
+        raise InputError(f"{table.name}: no column holds forecasts. Name it for its variable, such as pm25 or aqi.")
+    codes, names = distinct(table.column(*ROLE_WORDS["variable"].split()))
+    variables = pd.array([_variable(name or _stated_variable(table, reading), step) for name in names], dtype="str")
+    part = pd.DataFrame({name: _numbers(table, name) for name in ("mean", *QUANTILES) if name in table.keys})
+    part["q50"] = _numbers(table, median)
+    part["mean"] = part.get("mean", part["q50"])
+    stated = split_header(table.header[table.keys.index(median)])[1]
+    series = pd.DataFrame({"variable": variables.take(codes), "unit": _labels(table.column("unit", "units"))})
+    for rows in series.groupby(["variable", "unit"]).indices.values():
+        variable, unit = series.iloc[rows[0]]
+        part.iloc[rows] = _converted(table, part.iloc[rows].to_numpy(), variable, unit_named(unit) or stated)
+    return [part.assign(variable=series["variable"])]
+
+
+def _outlook_columns(table: Table) -> pd.DataFrame:
+    wanted = {"q10": "aqilow", "q90": "aqihigh", "p_heavy": "pheavy"}
+    columns = pd.DataFrame({name: _numbers(table, word) for name, word in wanted.items() if word in table.keys})
+    if "p_heavy" in columns and not columns["p_heavy"].dropna().between(0, 1).all():
+        raise InputError(f"{table.name}: p_heavy is not a probability throughout. Give it from 0 to 1.")
+    return columns.reindex(range(len(table))).assign(
+        heavy=_labels(table.column("heavy")).str.lower().map(CALLS).astype(float),
+        primary=_labels(table.column(*PRIMARY)),
+        standard=_labels(table.column("standard")),
+    )
+
+
+def _variable(name: str, step: str) -> str | None:
+    """Return the pollutant or index that a header or cell names, as "PM2.5 forecast (µg/m³)" does."""
+    word = split_header(re.sub(r"(?i)[\s_]*(forecast|predicted|预报)[\s_]*", " ", name).strip())[0]
+    if step == "day" and (peak := re.fullmatch(r"(o3|no2|so2|co)([18]h)", word)):
+        return f"{peak[1]}_{peak[2]}"
+    variable, _ = MEANINGS.get(word, ("", 0))
+    return variable if variable in VARIABLES and VARIABLES[variable].kind in ("pollutant", "index") else None
+
+
+def _stated_variable(table: Table, reading: Reading) -> str:
+    if reading.variable is None or not _variable(reading.variable, "day"):
+        raise InputError(f"{table.name} does not say what it forecasts. Give --variable, such as pm25 or aqi.")
+    return reading.variable
+
+
+def _converted(table: Table, values: np.ndarray, variable: str, unit: str | None) -> np.ndarray:
+    try:
+        return convert(values, base_variable(variable), unit) if unit else values
+    except InputError:
+        raise InputError(f"{table.name}: {variable} cannot be in {unit!r}. Correct the unit in the table.") from None
+
+
+def _numbers(table: Table, column: str | int) -> np.ndarray:
+    position = table.keys.index(key(column)) if isinstance(column, str) else column
+    values, flags = read_numbers(table, [position])
+    if len(unreadable := np.flatnonzero(flags == Flag.UNREADABLE)):
+        row = int(unreadable[0])
+        raise InputError(
+            f"{table.where(row)}: {table.header[position]} is {table.row(row)[position]!r}. "
+            "Write one number there, or leave it empty."
+        )
+    return values
+
+
+def _labels(column: Column, renames: dict[str, str] | None = None) -> pd.Series:
+    """Return a column's text, without the apostrophe that keeps a spreadsheet from running it."""
+    codes, texts = distinct(column)
+    bare = [re.sub(r"^'(?=[=+\-@])", "", text) for text in texts]
+    return pd.Series(pd.array([(renames or {}).get(text, text) for text in bare], dtype="str").take(codes))
+
+
+def _once_each(rows: pd.DataFrame) -> pd.DataFrame:
+    """Keep the fullest of repeated forecasts: the outlook's index, and the table with quantiles for the rest."""
+    repeated = rows.duplicated(KEY, keep=False)
+    copies = rows[repeated]
+    fullness = copies[list(QUANTILES)].count(axis=1) + len(QUANTILES) * copies["p_heavy"].notna()
+    copies = copies[fullness == fullness.groupby([copies[name] for name in KEY]).transform("max")]
+    copies = copies.drop_duplicates([*KEY, "q50"])
+    if len(clashes := copies[copies.duplicated(KEY)]):
+        clash = clashes.iloc[0]
+        raise InputError(
+            f"{clash['station']} has two different forecasts of {clash['variable']}, "
+            f"issued {clash['issue_time']:%F %R} for the period ending {clash['valid_time']:%F %R}. "
+            "Remove one, or tell them apart in a column named model."
+        )
+    return rows[~repeated | rows.index.isin(copies.index)]

@@ -1,0 +1,226 @@
+"""`hazecast verify` on tables as people keep them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hazecast.core.errors import InputError
+from hazecast.core.output import write_table
+from hazecast.outlook import aqi_table, observed_days
+from hazecast.readers import ReadOptions
+from hazecast.report.verification import verification_page
+from hazecast.verify import score_backtest
+from hazecast.workflows.verify import verify
+from tests.synthetic import city, plain_table
+
+HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
+RECORD = city(days=70, pollutants=("pm25", "no2", "o3"))
+RECORD.values[:, 0] *= 2  # Enough for some heavy days.
+DAYS = observed_days(RECORD, "cn")
+SCORES = ["count", "mae", "rmse", "bias"]
+
+
+def daily(column="aqi"):
+    """Tomorrow's value, issued at 15:00, with an error of up to 40%."""
+    days = DAYS[DAYS["date"] >= "2024-01-10"].reset_index(drop=True)
+    error = np.random.default_rng(0).uniform(0.6, 1.4, len(days))
+    issued = pd.to_datetime(days["date"]) - 9 * HOUR
+    return pd.DataFrame(
+        {"station": days["station"], "issue_time": issued, "date": days["date"], column: (days[column] * error).round()}
+    )
+
+
+def hourly(variable="pm25"):
+    """The 48 hours after each 08:00, 10 too high."""
+    tables = [
+        pd.DataFrame({"station": station, "issue_time": RECORD.edges[issue]}, range(48)).assign(
+            valid_time=RECORD.edges[issue + 1 : issue + 49],
+            **{variable: RECORD.get(variable)[row, issue : issue + 48] + 10},
+        )
+        for row, station in enumerate(RECORD.stations)
+        for issue in range(5 * 24 + 8, 25 * 24, 24)
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def row(table, model="forecast", **where):
+    (found,) = table[(table[["model", *where]] == pd.Series({"model": model, **where})).all(axis=1)].to_dict("records")
+    return found
+
+
+@pytest.fixture(scope="module")
+def clean():
+    return verify(daily(), RECORD)
+
+
+def test_daily_index_scores_equal_those_worked_out_directly(clean):
+    both = daily().merge(DAYS.assign(before=DAYS.groupby("station")["aqi"].shift(2)), on=["station", "date"])
+    forecast, observed = both["aqi_x"], both["aqi_y"]
+    low, own, high = (np.digitize(forecast * k, [50, 100, 150, 200, 300], right=True) + 1 for k in (0.75, 1, 1.25))
+    expected = {
+        "count": len(both),
+        "mae": (forecast - observed).abs().mean(),
+        "mae_skill": 1 - (forecast - observed).abs().mean() / (both["before"] - observed).abs().mean(),
+        "range_accuracy": observed.between(0.75 * forecast, 1.25 * forecast).mean(),
+        "level_accuracy": (own == both["level"]).mean(),
+        "lenient_level_accuracy": both["level"].between(low, high).mean(),
+        "csi": ((forecast > 200) & both["heavy"]).sum() / ((forecast > 200) | both["heavy"]).sum(),
+    }
+    ours = row(clean.by_lead_day, lead_day=1)
+    assert {name: ours[name] for name in expected} == pytest.approx(expected)
+    assert 0 < ours["mae_skill_low"] < ours["mae_skill"] < ours["mae_skill_high"]
+    assert np.isnan([ours["coverage_80"], ours["brier"], ours["primary_accuracy"]]).all()
+    assert row(clean.by_lead_day, "persistence")["primary_accuracy"] > 0.5
+    assert row(clean.by_season, season="Mar-May")["count"] == (both["date"] >= "2024-03").sum()
+    assert row(clean.by_station, station="North")["mae"] == pytest.approx((forecast - observed)[:61].abs().mean())
+
+
+def as_semicolons(table, path):
+    dates = {"issue_time": table["issue_time"].dt.strftime("%d.%m.%Y %H:%M")}
+    text = table.assign(**dates).to_csv(sep=";", decimal=",", index=False, header=["Site", "Issued", "Date", "AQI"])
+    path.write_text(f"Forecast log\n\n{text}", encoding="utf-16")
+
+
+def as_chinese_workbook(table, path):
+    table = table.assign(date=pd.to_datetime(table["date"]), issue_time=table["issue_time"].dt.date)
+    table.set_axis(["站点", "发布日期", "预报日期", "AQI预报"], axis=1).to_excel(path.with_suffix(".xlsx"), index=False)
+    path.with_suffix(".xlsx").rename(path)
+
+
+def as_long_in_utc(table, path):
+    issued = table["issue_time"].dt.tz_localize("Asia/Shanghai").dt.tz_convert("UTC")
+    write_table(table.rename(columns={"aqi": "value"}).assign(variable="AQI", issue_time=issued), path)
+
+
+def as_a_file_per_station(table, path):
+    path.mkdir()
+    for station, rows in table.groupby("station"):
+        split = {"issue_date": rows["issue_time"].dt.date, "issue_time": "15:00"}
+        pd.concat([rows, rows[:3]]).assign(**split).to_csv(path / f"{station}.csv", index=False)
+
+
+@pytest.mark.parametrize("save", [as_semicolons, as_chinese_workbook, as_long_in_utc, as_a_file_per_station])
+def test_a_table_as_people_save_it_scores_as_a_clean_one(clean, tmp_path, save):
+    save(daily(), tmp_path / "log.csv")
+    pd.testing.assert_frame_equal(verify(tmp_path / "log.csv", RECORD).by_lead_day, clean.by_lead_day)
+
+
+def test_hourly_values_are_matched_by_unit_stamp_and_lead():
+    table = hourly("no2")
+    table = table.assign(valid_time=table["valid_time"] - HOUR, **{"Value (ppb)": table.pop("no2") / 1.880462})
+    found = verify(table, RECORD, variable="NO2", forecast_stamp="start")
+    ours = found.by_hour.query("model == 'forecast'")
+    assert ours["lead"].tolist() == list(range(1, 49))
+    np.testing.assert_allclose(ours[SCORES], [[40, 10, 10, 10]] * 48, atol=0.01)
+    assert found.by_lead_day.query("model == 'climatology'")["count"].tolist() == [40 * 16, 40 * 24, 40 * 8]
+
+
+def test_an_hourly_index_is_scored_against_the_computed_one():
+    table = aqi_table(RECORD, "us", "hour")[100:400].rename(columns={"end": "valid_time"})
+    table = table[["station", "valid_time", "aqi", "standard"]].assign(issue_time=table["start"])
+    assert [row(verify(table, RECORD).by_hour)[name] for name in SCORES] == [300, 0, 0, 0]
+
+
+@pytest.mark.parametrize(("variable", "statistic"), [("pm25", "pm25"), ("o3", "o3_8h")])
+def test_fairmode_follows_its_formula_for_daily_and_hourly_forecasts(variable, statistic):
+    days = DAYS[DAYS["station"] == "South"].set_index("date")[statistic]
+    relative, reference, alpha = {"pm25": (0.36, 25, 0.5), "o3": (0.18, 120, 0.79)}[variable]
+    before = days.shift(2)
+    allowed = (days - before).abs() + relative * np.sqrt((1 - alpha**2) * before**2 + alpha**2 * reference**2)
+    by_day = daily(statistic).query("station == 'South'").set_index("date")[statistic]
+    for table, forecast in ((daily(statistic), by_day), (hourly(variable), days["2024-01-07":"2024-01-26"] + 10)):
+        found = verify(table, RECORD)
+        expected = np.sqrt(((forecast - days) ** 2).mean() / (allowed[forecast.index] ** 2).mean())
+        assert row(found.fairmode_by_station, station="South", lead_day=1)["mqi"] == pytest.approx(expected)
+        assert row(found.fairmode, lead_day=1)["met"]
+
+
+def test_our_daily_tables_score_as_the_backtest_scores_them(tmp_path):
+    record = city(60, pollutants=("pm25", "aqi"), step="day", zone="Europe/London")
+    record = replace(record, start=pd.Timestamp("2024-03-01", tz="Europe/London"))
+    forecasts = pd.MultiIndex.from_product(
+        [["default"], record.stations, ["pm25", "aqi"], range(20, 50), [1, 2]],
+        names=["model", "station", "variable", "issue", "lead"],
+    ).to_frame(index=False)
+    quantiles = {f"q{k}0": np.arange(len(forecasts)) % 50 + 10.0 * k for k in range(1, 10)}
+    issue = forecasts.pop("issue")
+    forecasts = forecasts.assign(
+        issue_time=record.edges[issue], valid_time=record.edges[issue + forecasts["lead"]], mean=70.0, **quantiles
+    )
+    outlook = forecasts.query("variable == 'aqi'")
+    outlook = outlook[["model", "station", "issue_time"]].assign(
+        date=(outlook["valid_time"] - HOUR).dt.strftime("%Y-%m-%d"), lead_day=outlook["lead"] - 1,
+        aqi=outlook["q50"] + 1, aqi_low=30, aqi_high=90, level=2, primary="pm25", p_heavy=0.1, heavy=False, pm25=1.0,
+    )  # fmt: skip
+    write_table(forecasts, tmp_path / "forecasts.parquet")
+    write_table(outlook, tmp_path / "outlook.csv")
+    (tmp_path / "report.html").write_text("<html>")
+    direct = score_backtest(forecasts, outlook, record, observed_days(record, "cn", reported=True))
+    ours = verify(tmp_path, record).by_lead_day.query("model == 'default'").set_index("variable")
+    for variable, theirs, own in (("pm25", direct.leads[:2], "quantile_score"), ("aqi", direct.days, "brier")):
+        np.testing.assert_allclose(*(t[[*SCORES, "coverage_80", own]] for t in (ours.loc[variable], theirs)))
+
+
+def test_what_cannot_be_scored_is_counted():
+    table = daily()
+    table.loc[0, "aqi"], table.loc[1, "aqi"], table.loc[2, "station"] = -999, np.nan, "Nowhere"
+    table.loc[3, "issue_time"] += 2 * DAY
+    notes = " ".join(verify(table, RECORD).notes)
+    assert all(words in notes for words in ("118 of 119 cases", "2 forecasts were set aside", "for Nowhere"))
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda t: t.drop(columns="issue_time"), "issue_time"),
+        (lambda t: t.drop(columns="date"), "valid_time or date"),
+        (lambda t: t.drop(columns="station"), "column named station"),
+        (lambda t: t.drop(columns="aqi"), "no column holds forecasts"),
+        (lambda t: t.rename(columns={"aqi": "value"}), "--variable"),
+        (lambda t: t.rename(columns={"aqi": "pm25 (furlongs)"}), "furlongs"),
+        (lambda t: t.rename(columns={"aqi": "so2"}), "No measurements of so2"),
+        (lambda t: t.assign(aqi="80-110"), "'80-110'"),
+        (lambda t: t.assign(p_heavy=40), "from 0 to 1"),
+        (lambda t: t.assign(station="1001A")[:9], "--rename"),
+        (lambda t: t.assign(date=t["date"].str.replace("2024-0", "2028-0")), "2028-01-11"),
+        (lambda t: pd.concat([t, t.assign(aqi=1)]), "two different forecasts"),
+        (lambda t: t[:0], "no forecast"),
+    ],
+)
+def test_a_table_that_cannot_be_scored_names_the_cause(change, words):
+    with pytest.raises(InputError, match=words):
+        verify(change(daily()), RECORD)
+
+
+def test_clocks_and_steps_that_cannot_be_matched_are_refused():
+    with pytest.raises(InputError, match="--timezone"):
+        verify(hourly(), replace(RECORD, zone_known=False))
+    with pytest.raises(InputError, match="hourly, and the measurements daily"):
+        verify(hourly(), city(step="day"))
+
+
+def test_renames_hold_for_the_forecasts_too(clean):
+    table = daily().replace({"North": "1001A"})
+    found = verify(table, RECORD, options=ReadOptions(renames={"1001A": "North"}))
+    pd.testing.assert_frame_equal(found.by_station, clean.by_station)
+
+
+def test_names_stay_text_on_the_page():
+    name = "<script>alert(1)</script>"
+    found = verify(daily().replace({"North": name}).assign(model=name), replace(RECORD, stations=(name, "South")))
+    page = verification_page(found)
+    assert "<script" not in page
+    assert page.count("&lt;script&gt;") > 3
+
+
+def test_the_command_prints_a_summary_and_writes_tables_and_a_page(cli, tmp_path):
+    names = {"North": "=1+1"}
+    write_table(plain_table(RECORD).replace(names), tmp_path / "air.csv")
+    write_table(daily().replace(names).assign(pm25=daily("pm25")["pm25"]), tmp_path / "log.csv")
+    ran = cli("verify", tmp_path / "log.csv", tmp_path / "air.csv", "--out", tmp_path / "out")
+    assert ran.status == 0, ran.err
+    assert all(words in ran.out for words in ("climatology", "HJ 1130", "FAIRMODE", "CSI", "below persistence"))
+    assert set(pd.read_csv(tmp_path / "out/by_station.csv")["station"]) == {"'=1+1", "South"}
+    assert "http" not in (tmp_path / "out/verification.html").read_text(encoding="utf-8")
