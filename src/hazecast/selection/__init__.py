@@ -4,6 +4,7 @@ from hazecast.selection.classic import grey_grades, lasso_coefficients, principa
 from hazecast.selection.relief import relieff, rrelieff
 from hazecast.selection.rows import scale_by_range
 from hazecast.selection.threshold import Choice, Subset, at_least, every_threshold, search_threshold
+from hazecast.selection.weights import weigh_features
 
 __all__ = [
     "Choice",
@@ -17,4 +18,5 @@ __all__ = [
     "rrelieff",
     "scale_by_range",
     "search_threshold",
+    "weigh_features",
 ]

@@ -1,0 +1,44 @@
+"""What `explore` and the hybrid study share: a result of tables and a page, and the way to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from hazecast.core.observations import Observations
+from hazecast.core.output import staged, write_table
+from hazecast.wavelets import Coherence
+from hazecast.workflows.station_days import fullest_station
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Tables by the name of their file, the report, and what was assumed or left out."""
+
+    tables: dict[str, pd.DataFrame]
+    page: str
+    notes: tuple[str, ...]
+
+    def write(self, folder: Path) -> None:
+        """Write report.html, and each table as CSV."""
+        with staged(folder) as scratch:
+            for name, table in self.tables.items():
+                write_table(table, scratch / f"{name}.csv")
+            (scratch / "report.html").write_text(self.page, encoding="utf-8")
+
+
+def choose_stations(observations: Observations, stations: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return the stations asked for, or else the fullest, and the notes so far."""
+    notes = list(observations.notes)
+    if not stations:
+        stations = [fullest_station(observations)]
+        if len(observations.stations) > 1:
+            notes.append(f"{stations[0]} has the most values, so it is used. Choose others with --station.")
+    return list(dict.fromkeys(stations)), notes
+
+
+def band_table(coherences: Mapping[str, Coherence]) -> pd.DataFrame:
+    """Return each pollutant's coherence with the AQI, by band of periods in days."""
+    rows = [{"pollutant": name, **row} for name, pair in coherences.items() for row in pair.bands().to_dict("records")]
+    return pd.DataFrame(rows, columns=["pollutant", "band", "coherence", "significant", "phase", "cells"])

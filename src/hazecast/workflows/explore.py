@@ -1,0 +1,93 @@
+"""A first look at a record: coverage for every station, and the patterns of the chosen ones."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from hazecast.core.errors import InputError
+from hazecast.core.observations import Observations
+from hazecast.core.progress import track
+from hazecast.core.variables import POLLUTANTS, WEATHER
+from hazecast.outlook.inputs import input_notes
+from hazecast.report.explore import explore_page
+from hazecast.selection import weigh_features
+from hazecast.standards import Standard
+from hazecast.wavelets import Coherence, wavelet_coherence
+from hazecast.workflows import patterns
+from hazecast.workflows.analysis import Analysis, band_table, choose_stations
+from hazecast.workflows.plan import Plan, source_of
+from hazecast.workflows.station_days import station_days
+
+FEWEST_DAYS = 60  # For weights and coherence.
+LEAST_COVERAGE = 0.7  # Of the days with an index.
+
+
+def explore(
+    observations: Observations,
+    stations: Sequence[str] = (),
+    standard: str | None = None,
+    surrogates: int = 300,
+    seed: int = 0,
+) -> Analysis:
+    """Describe a record. A section that the data cannot give is left out, and the page says what it needs.
+
+    Parameters
+    ----------
+    stations : Whose patterns to show; by default the one with the most values.
+    standard : Computes the index. Without it, a daily file's own `aqi` is used.
+    surrogates : Pairs of red noise for the significance of each coherence.
+    """
+    index = Plan(standard).index(observations)
+    stations, notes = choose_stations(observations, stations)
+    notes += input_notes(observations.variables, observations.step, index, "day")
+    found, coherences = {}, {}
+    for station in stations:
+        days = _usable(station_days(observations, station, index, standard is None))
+        pollutants = track([name for name in days.columns if name in POLLUTANTS], f"{station}, coherence")
+        coherences[station] = {
+            name: wavelet_coherence(days["aqi"], days[name], surrogates=surrogates, seed=seed) for name in pollutants
+        }
+        found[station] = _patterns(observations, station) | _index_tables(days, index, coherences[station])
+    tables = dict(zip(("coverage", "gaps"), patterns.coverage(observations), strict=True))
+    page = explore_page(observations, tables, found, coherences, index, notes)
+    for name in dict.fromkeys(name for own in found.values() for name in own):
+        tables[name] = _stacked({station: own[name] for station, own in found.items() if name in own}, "station")
+    return Analysis(tables, page, tuple(notes))
+
+
+def _patterns(observations: Observations, station: str) -> dict[str, pd.DataFrame]:
+    periods = observations.frame(station).dropna(axis=1, how="all")
+    air = periods.drop(columns=list(WEATHER), errors="ignore")
+    if air.empty:
+        raise InputError(
+            f"{source_of(observations)}: {station} has no pollutant values to explore. "
+            "Choose another --station, or name the columns with --column NAME=VARIABLE."
+        )
+    wind = periods.reindex(columns=["wind_direction", "wind_speed"])
+    roses = _stacked(
+        {name: patterns.rose(air[name], wind["wind_direction"], wind["wind_speed"]) for name in air}, "variable"
+    )
+    return {"cycles": patterns.cycles(air, observations.step == "hour")} | ({} if roses.empty else {"roses": roses})
+
+
+def _usable(days: pd.DataFrame) -> pd.DataFrame:
+    """Keep the span that has an index, and the variables that vary and are there often enough to compare with it."""
+    days = days.loc[days["aqi"].first_valid_index() : days["aqi"].last_valid_index()]
+    indexed = days.dropna(subset="aqi")
+    kept = (indexed.count() >= max(FEWEST_DAYS, LEAST_COVERAGE * len(indexed))) & (indexed.nunique() > 1)
+    return days.loc[:, kept & (days.columns != "wind_direction")] if kept["aqi"] else days[["aqi"]]
+
+
+def _index_tables(days: pd.DataFrame, standard: Standard, coherences: dict[str, Coherence]) -> dict[str, pd.DataFrame]:
+    aqi, tables = days["aqi"], {}
+    if aqi.count():
+        tables["calendar"] = pd.DataFrame({"date": days.index, "aqi": aqi.array, "level": standard.level_numbers(aqi)})
+    if days.shape[1] > 1 and (days.notna().all(axis=1) & aqi.shift(-1).notna()).sum() >= FEWEST_DAYS / 2:
+        weights = {0: weigh_features(days.drop(columns="aqi"), aqi), 1: weigh_features(days, aqi.shift(-1))}
+        tables["weights"] = pd.concat(weights, names=["lead"]).reset_index()
+    return tables | ({"coherence": band_table(coherences)} if coherences else {})
+
+
+def _stacked(tables: dict, name: str) -> pd.DataFrame:
+    """Join tables, with their keys in a first column of this name."""
+    return pd.concat(tables, names=[name]).reset_index(name).reset_index(drop=True)

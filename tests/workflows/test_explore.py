@@ -1,0 +1,80 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hazecast.core.errors import InputError
+from hazecast.outlook import observed_days
+from hazecast.standards import get_standard
+from hazecast.workflows import patterns
+from hazecast.workflows.explore import explore
+from hazecast.workflows.station_days import hourly_index_of, station_days
+from tests.synthetic import city, plain_table
+
+CN = get_standard("cn")
+
+
+def test_the_command_draws_every_section_and_keeps_names_as_text(cli, tmp_path):
+    plain_table(city(days=70, stations=["<b>$x_$", "东四"], pollutants=["pm25"])).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    ran = cli("explore", tmp_path / "a.csv", "--out", tmp_path, "--surrogates", 3)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert ran.status == 0 and "Choose others with --station" in ran.err
+    assert page.count("<svg") == 7 and "Not shown" not in page and "<b>" not in page and "&lt;b&gt;$x_$</text>" in page
+    assert pd.read_csv(tmp_path / "weights.csv").query("lead == 0").nlargest(1, "relief")["feature"].item() == "pm25"
+
+
+def test_a_short_record_without_an_index_or_wind_gets_a_smaller_page():
+    analysis = explore(city(days=3, stations=["A"], pollutants=["nox"]).select(variables=["nox"]))
+    assert set(analysis.tables) == {"coverage", "gaps", "cycles"} and analysis.page.count("Not shown") == 4
+
+
+def test_weather_alone_is_refused():
+    with pytest.raises(InputError, match="no pollutant values"):
+        explore(city(days=3, pollutants=[]))
+
+
+def test_gaps_are_listed_longest_first_within_the_span():
+    record = city(days=2, stations=["A"]).select(variables=["pm25"])
+    record.values[0, 0, [0, 5, 10, 11, 12]] = np.nan
+    series, gaps = patterns.coverage(record)
+    assert series[["start", "count", "share", "gaps"]].values.tolist() == [[record.edges[1], 43, 43 / 48, 2]]
+    assert gaps[["start", "end", "periods"]].values.tolist() == [
+        [*record.edges[[10, 13]], 3],
+        [*record.edges[[5, 6]], 1],
+    ]
+
+
+def test_cycles_follow_the_local_clock():
+    means = patterns.cycles(city(days=60).frame("North")[["o3"]], hourly=True).query("cycle == 'hour'")
+    assert means.nlargest(1, "mean")["position"].item() in (14, 15, 16)
+
+
+def test_a_rose_wraps_round_north_and_sets_calms_aside():
+    values, direction, speed = map(pd.Series, ([9, 9, 1, 1, 1], [355, 5, 90, 90, np.nan], [2, np.nan, 2, 0.1, 2]))
+    rose = patterns.rose(values, direction, speed)
+    assert rose[["direction", "high", "share"]].values.tolist() == [[0, 9, 0.5], [90, 1, 0.25]]
+
+
+def test_hours_become_the_standards_days_on_an_unbroken_calendar():
+    record = city(days=6, stations=["A"])
+    record = replace(record, variables=("pm25", "o3", "temperature", "precipitation", "wind_direction"))
+    record.values[0, :, 48:60] = np.nan
+    days = station_days(record, "A", CN)
+    assert list(days) == ["aqi", "pm25", "o3_8h", "temperature", "precipitation"] and days.iloc[2, [1, 3]].isna().all()
+    assert days["aqi"].dropna().tolist() == observed_days(record, CN)["aqi"].tolist()
+    assert days["precipitation"].iloc[0] == pytest.approx(record.get("precipitation")[0, :24].sum())
+
+
+def test_a_daily_files_own_index_is_kept_unless_a_standard_is_asked_for():
+    record = city(days=3, stations=["A"], pollutants=["pm25", "aqi"], step="day")
+    record.values[0, 0] = 75
+    assert station_days(record, "A", CN)["aqi"].tolist() == record.get("aqi")[0].tolist()
+    assert station_days(record, "A", CN, reported=False)["aqi"].tolist() == [100] * 3
+
+
+def test_the_hourly_scales_read_mean_ozone():
+    days = pd.DataFrame({"pm25": [7.0, 75], "o3": 160.0}, pd.date_range("2020-01-01", periods=2))
+    assert hourly_index_of(days, CN).tolist() == [50, 100]
