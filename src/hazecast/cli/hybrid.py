@@ -1,3 +1,51 @@
+"""`hazecast study hybrid`."""
+
+from typing import Annotated, Literal
+
 import typer
 
+from hazecast.cli import options
+from hazecast.cli.explore import Seed, Stations, Surrogates, deliver
+
 studies = typer.Typer()
+
+
+@studies.command()
+def hybrid(
+    files: options.Files,
+    out: options.OutFolder,
+    station: Stations = None,
+    repeats: Annotated[int, typer.Option(metavar="N", min=1, help="Runs of each model. The paper has 10.")] = 1,
+    rival_repeats: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Fewer runs for all but the proposed and the plain network.")
+    ] = None,
+    seed: Seed = 0,
+    updates: Annotated[
+        int | None, typer.Option(metavar="N", min=20, help="Training steps of a same-day network. Default: 1200.")
+    ] = None,
+    hampel: Annotated[
+        Literal["replication", "both", "none"], typer.Option(help="Where the models learn a filtered AQI.")
+    ] = "replication",
+    relief: Annotated[
+        Literal["numeric", "levels"], typer.Option(help="RReliefF on the AQI, or ReliefF on its levels.")
+    ] = "numeric",
+    surrogates: Surrogates = 300,
+    standard: options.StandardId = None,
+    timezone: options.Timezone = None,
+    stamp: options.Stamp = None,
+    unit: options.Units = None,
+    column: options.Columns = None,
+    rename: options.Renames = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """The hybrid network paper. Run it again with the same --out to resume."""
+    from hazecast.readers import read
+    from hazecast.studies.hybrid import Settings, study_hybrid
+
+    settings = Settings(repeats, rival_repeats, seed, updates or Settings.updates, hampel, relief, surrogates)
+    observations = read(files, options.read_options(timezone, stamp, unit, column, rename, date_order))
+    study = study_hybrid(observations, station or (), settings, standard, out / "checkpoints")
+    errors = study.tables["table4_optimisers"].pivot_table("mape", ["station", "model"], "lead", sort=False)
+    typer.echo("MAPE (%) by days ahead. Lead 0 is an estimate from the day's own pollutants, not a forecast.")
+    typer.echo(errors.to_string(na_rep="-", float_format="{:.2f}".format))
+    deliver(study, out)

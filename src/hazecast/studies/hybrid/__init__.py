@@ -1,0 +1,10 @@
+"""High-Precision Air Quality Prediction via Attention-Driven Hybrid Neural Networks and Adaptive Feature Optimization.
+
+`series` splits a station's days, `experiment` puts one protocol's question to a model, `contest` runs the paper's
+fourteen models, `references` gives what they must beat, and `tables` scores them. `study` is the recipe.
+"""
+
+from hazecast.studies.hybrid.settings import Settings
+from hazecast.studies.hybrid.study import study_hybrid
+
+__all__ = ["Settings", "study_hybrid"]

@@ -1,0 +1,50 @@
+"""The paper's Table 1, with what it leaves unsaid filled in."""
+
+import pandas as pd
+
+from hazecast.models.networks import baselines, layers, training
+from hazecast.studies.hybrid import contest
+from hazecast.studies.hybrid.settings import Settings
+
+
+def parameters(settings: Settings) -> pd.DataFrame:
+    """Return each part's settings: those that the paper gives, and those chosen here."""
+    same_day, ahead, bat = settings.replication, settings.forecast, contest.BAT
+    rates = training.FIRST_LAYER_RATE
+    rows = [
+        (
+            "CNN",
+            f"size 3, {layers.FILTERS} filters, same padding, stride 1, dilation 2",
+            f"along time; ReLU; average pool 2; dense layer of {layers.DENSE} with ReLU",
+        ),
+        ("GRU, LSTM", f"{layers.RECURRENT_UNITS} units", ""),
+        ("BiLSTM", f"{layers.BILSTM_UNITS} units", "in each direction"),
+        ("Attention", f"{layers.HEADS} heads, {layers.ATTENTION_WIDTH} dimensions", "additive; the newest day asks"),
+        ("Window", "", f"replication {same_day.window} day, as in eq. 1; forecast {ahead.window} days, with AQI"),
+        (
+            "Training",
+            "mean of 10 runs",
+            f"{settings.repeats} from seed {settings.seed}; Adam on the absolute error of log(1 + AQI); batches of "
+            f"{training.BATCH}; {same_day.updates} updates (forecast {ahead.updates}); peak rate {training.RATE}, "
+            f"first layer {rates['estimate']} (forecast {rates['forecast']}); the best weights on validation",
+        ),
+        ("Hampel filter", "on the AQI", f"half-width 3, 3 scaled MADs; used in: {settings.hampel}"),
+        ("ARIMAX", "", "p 1-3 and q 0-2 by AIC, d by the augmented Dickey-Fuller test"),
+        (
+            "XGBoost",
+            "",
+            f"depth {baselines.XGBOOST['max_depth']}, rate {baselines.XGBOOST['eta']}, "
+            f"up to {baselines.MOST_TREES} trees, stopped on validation",
+        ),
+        ("Grey", "distinguishing coefficient 0.5", f"keeps grades of {contest.GREY_THRESHOLD} or more"),
+        ("Lasso", f"λ 5, threshold {contest.LASSO_THRESHOLD}", "standardised inputs, raw AQI"),
+        ("ReliefF", f"threshold {contest.RELIEF_THRESHOLD}", f"{settings.relief}; 10 neighbours; weights scaled 0-1"),
+        ("PCA", "5 components", "standardised inputs"),
+        (
+            "BAT",
+            f"{bat.agents} bats, loudness {bat.loudness}, pulse rate {bat.pulse_rate}",
+            f"{bat.iterations} iterations, inertia {bat.inertia}; minimises validation RMSE",
+        ),
+        ("GWO, DA", f"{contest.WOLF.agents} agents, {contest.WOLF.iterations} iterations", "as BAT"),
+    ]
+    return pd.DataFrame(rows, columns=["part", "from_the_paper", "chosen_here"])

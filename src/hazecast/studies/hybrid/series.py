@@ -1,0 +1,80 @@
+"""A station's days, with the paper's inputs and its split."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.errors import InputError
+from hazecast.core.variables import POLLUTANTS
+from hazecast.models.networks.task import Part
+from hazecast.outlook.inputs import labels
+
+INPUTS = ("pm25", "pm10", "so2", "no2", "co", "o3", "temperature", "precipitation")
+SPLIT = (0.7, 0.8)  # Training, validation and test days as 7:1:2, in time order.
+FEWEST_DAYS = 150
+LEAST_COVERAGE = 0.6  # Of the days with an index, in each of the three parts.
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """An unbroken calendar of `aqi` and `features`, and the `Part` of each day."""
+
+    station: str
+    days: pd.DataFrame
+    features: tuple[str, ...]
+    parts: np.ndarray
+    notes: list[str]
+
+    @property
+    def pollutants(self) -> list[str]:
+        return [name for name in self.features if name in POLLUTANTS]
+
+    @property
+    def complete(self) -> np.ndarray:
+        """Mark the days with an index and all the pollutants that it is estimated from."""
+        return self.days[["aqi", *self.pollutants]].notna().all(axis=1).to_numpy()
+
+    @property
+    def can_estimate(self) -> bool:
+        return bool(self.pollutants) and all(self.complete[self.parts == part].sum() >= 5 for part in Part)
+
+
+def prepare(days: pd.DataFrame, station: str, source: str) -> Series:
+    """Split the days that have an index, and keep each of the paper's inputs that all three parts can use."""
+    indexed = np.flatnonzero(days["aqi"].notna())
+    if len(indexed) < FEWEST_DAYS:
+        raise InputError(
+            f"{source}: {station} has an index on {len(indexed)} days, and the study needs {FEWEST_DAYS}. "
+            "Give a longer record, with an AQI column or the pollutants that the index is computed from."
+        )
+    days = days.iloc[indexed[0] : indexed[-1] + 1]
+    firsts = indexed[[int(share * len(indexed)) for share in SPLIT]] - indexed[0]
+    parts = np.searchsorted(firsts, np.arange(len(days)), side="right")
+    if days["aqi"][parts == Part.TRAINING].nunique() < 2:
+        raise InputError(f"{source}: the index of {station} never changes in the training days. Check the AQI column.")
+    wanted = ["o3_8h" if name == "o3" and "o3_8h" in days else name for name in INPUTS]
+    faults = {name: _fault(days, parts, name) for name in wanted}
+    notes = [
+        f"{station}: left out, as {fault}: {labels(name for name in wanted if faults[name] == fault)}."
+        for fault in dict.fromkeys(faults.values())
+        if fault
+    ]
+    features = tuple(name for name in wanted if not faults[name])
+    series = Series(station, days[["aqi", *features]], features, parts, notes)
+    if not series.can_estimate:
+        notes.append(f"{station}: too few days have pollutants to estimate the AQI from, so there is no replication.")
+    elif incomplete := len(indexed) - series.complete.sum():
+        notes.append(
+            f"{station}: the replication leaves out {incomplete:,} of {len(indexed):,} days, which lack a pollutant."
+        )
+    return series
+
+
+def _fault(days: pd.DataFrame, parts: np.ndarray, name: str) -> str | None:
+    if name not in days:
+        return "not in the data"
+    indexed = days["aqi"].notna().to_numpy()
+    if days[name][indexed].notna().groupby(parts[indexed]).mean().min() < LEAST_COVERAGE:
+        return "missing on too many of the training, validation or test days"
+    return "constant" if days[name][parts == Part.TRAINING].nunique() < 2 else None

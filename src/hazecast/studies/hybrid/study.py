@@ -1,0 +1,147 @@
+"""The whole study, from observations to its tables and report."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from hazecast.core.observations import Observations
+from hazecast.core.progress import track
+from hazecast.models.networks.learners import LIBRARIES, require_learners
+from hazecast.outlook.inputs import input_notes
+from hazecast.report.hybrid_study import hybrid_study_page
+from hazecast.standards import Standard
+from hazecast.studies.hybrid import references, tables
+from hazecast.studies.hybrid.checkpoints import Checkpoints
+from hazecast.studies.hybrid.contest import (
+    PLAIN,
+    RELIEF,
+    SELECTOR_MODELS,
+    SINGLE_MODELS,
+    SWARMS,
+    Contest,
+    fixed_recipes,
+    hold_contest,
+    weigh,
+)
+from hazecast.studies.hybrid.experiment import Experiment
+from hazecast.studies.hybrid.series import Series, prepare
+from hazecast.studies.hybrid.settings import Settings
+from hazecast.wavelets import Coherence, wavelet_coherence
+from hazecast.workflows.analysis import Analysis, band_table, choose_stations
+from hazecast.workflows.plan import Plan, source_of
+from hazecast.workflows.station_days import as_observations, station_days
+
+MODEL_TABLES = {
+    "table2_models": SINGLE_MODELS,
+    "table3_selectors": (PLAIN, *SELECTOR_MODELS),
+    "table4_optimisers": (RELIEF, *SWARMS),
+}
+
+Piece = tuple[str, pd.DataFrame]  # A table's name, and some of its rows.
+
+
+def study_hybrid(
+    observations: Observations,
+    stations: Sequence[str] = (),
+    settings: Settings | None = None,
+    standard: str | None = None,
+    checkpoints: Path | None = None,
+) -> Analysis:
+    """Replicate the paper at each station, and try its models as forecasters.
+
+    Parameters
+    ----------
+    stations : By default the one with the most values.
+    standard : Computes the index. Without it, a daily file's own `aqi` is the target.
+    checkpoints : A folder for finished fits, from which a second run resumes.
+    """
+    require_learners("The hybrid study", *LIBRARIES)
+    from hazecast.studies.hybrid.parameters import parameters
+
+    settings, store, index = settings or Settings(), Checkpoints(checkpoints), Plan(standard).index(observations)
+    stations, notes = choose_stations(observations, stations)
+    days = {station: station_days(observations, station, index, standard is None) for station in stations}
+    prepared = [prepare(days[station], station, source_of(observations)) for station in stations]
+    reported = standard is None and observations.step == "day"
+    pieces, coherences = defaultdict(list), {}
+    for series in prepared:
+        station = series.station
+        own = reported and pd.notna(observations.select([station]).get("aqi")).any()
+        daily = observations if own else as_observations(days[station], station)
+        coherences[station] = _coherences(series, settings, store)
+        for name, rows in (
+            *_replication(series, settings, index, store),
+            *_forecast(series, daily, settings, index, store),
+            ("figures2-4_coherence", band_table(coherences[station])),
+            ("figure5_split", tables.split(series)),
+        ):
+            pieces[name].append(_labelled(rows, station=station))
+        notes += series.notes
+    notes += input_notes(observations.variables, observations.step, index, "day")
+    results = {"table1_parameters": parameters(settings)}
+    results |= {name: pd.concat(rows, ignore_index=True) for name, rows in pieces.items()}
+    return Analysis(results, hybrid_study_page(results, coherences, index, notes), tuple(notes))
+
+
+def _replication(series: Series, settings: Settings, standard: Standard, store: Checkpoints) -> Iterator[Piece]:
+    if not series.can_estimate:
+        return
+    experiment = Experiment(series, settings.replication, store)
+    contest = hold_contest(experiment, references.formulas(experiment, experiment.inputs, standard), settings, standard)
+    yield from _contest_tables(contest)
+    yield "table5_robustness", _labelled(tables.robustness(contest, standard), protocol="replication")
+    yield "readings", _labelled(_readings(series, settings, standard, store), protocol="replication")
+
+
+def _forecast(
+    series: Series, daily: Observations, settings: Settings, standard: Standard, store: Checkpoints
+) -> Iterator[Piece]:
+    experiment = Experiment(series, settings.forecast, store)
+    plain = references.forecasts(experiment, daily, settings.seed)
+    yield from _contest_tables(hold_contest(experiment, plain, settings, standard))
+
+
+def _contest_tables(contest: Contest) -> Iterator[Piece]:
+    scores = tables.scores(contest)
+    is_reference = ~scores["model"].isin(list(contest.recipes))
+    results = {name: scores[scores["model"].isin(models) | is_reference] for name, models in MODEL_TABLES.items()}
+    results |= {
+        "tables6-8_diebold_mariano": tables.comparisons(contest),
+        "weights": contest.weights.reset_index(),
+        "thresholds": tables.thresholds(contest),
+        "figure6_predictions": tables.predictions(contest),
+    }
+    for name, rows in results.items():
+        yield name, _labelled(rows, protocol=contest.experiment.protocol.name)
+
+
+def _readings(series: Series, settings: Settings, standard: Standard, store: Checkpoints) -> pd.DataFrame:
+    """Fit the plain network under other readings of the paper, and ReliefF's where it has the AQI to select."""
+    rows = []
+    for protocol in track(settings.variations, f"{series.station}, other readings"):
+        experiment = Experiment(series, protocol, store)
+        recipes = fixed_recipes(experiment.everything, weigh(experiment, settings, standard))
+        for name in (PLAIN, RELIEF) if protocol.aqi_input == "filtered" else (PLAIN,):
+            predicted = experiment.run(recipes[name], settings.seed)["predicted"][experiment.tested]
+            reading = {"aqi_input": protocol.aqi_input or "none", "target": "filtered" if protocol.filtered else "raw"}
+            rows.append(reading | {"model": name} | tables.measure(experiment, predicted))
+    return pd.DataFrame(rows)
+
+
+def _coherences(series: Series, settings: Settings, store: Checkpoints) -> dict[str, Coherence]:
+    def compare(name: str) -> Coherence:
+        aqi, pollutant = series.days[["aqi", name]].to_numpy().T
+        draws = {"surrogates": settings.surrogates, "seed": settings.seed}
+        kept = store.get(
+            lambda: {"level": wavelet_coherence(aqi, pollutant, **draws).significance}, aqi, pollutant, draws
+        )
+        return replace(wavelet_coherence(aqi, pollutant, surrogates=0), significance=kept["level"])
+
+    return {name: compare(name) for name in track(series.pollutants, f"{series.station}, coherence")}
+
+
+def _labelled(rows: pd.DataFrame, **labels: str) -> pd.DataFrame:
+    return rows.assign(**labels)[[*labels, *rows.columns]]

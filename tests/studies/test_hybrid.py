@@ -1,0 +1,158 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hazecast.core import errors
+from hazecast.core.errors import InputError
+from hazecast.models.networks import baselines
+from hazecast.models.networks.task import Part
+from hazecast.standards import get_standard
+from hazecast.studies.hybrid import Settings, experiment, study_hybrid
+from hazecast.studies.hybrid.checkpoints import Checkpoints
+from hazecast.studies.hybrid.contest import hold_contest
+from hazecast.studies.hybrid.experiment import Experiment, Recipe
+from hazecast.studies.hybrid.series import prepare
+from hazecast.verify.accuracy import mape
+from hazecast.workflows.station_days import station_days
+from tests.synthetic import city, plain_table
+
+STATION = "<b>$x_$"
+CN = get_standard("cn")
+SETTINGS = Settings(repeats=2, rival_repeats=1, updates=20, surrogates=3)
+RECORD = city(days=160, stations=[STATION], pollutants=("pm25", "pm10"), step="day").select(variables=["pm25", "pm10"])
+
+
+def days():
+    return station_days(RECORD, STATION, CN)
+
+
+@pytest.fixture
+def fits(monkeypatch):
+    """Stand least squares in for every model, and list the fits."""
+    made = []
+
+    def fit(name, task, seed):
+        made.append((name, task.inputs.tobytes(), seed))
+        rows = task.origins(Part.TRAINING)
+        slopes = np.linalg.lstsq(np.c_[task.inputs[rows], np.ones(len(rows))], np.nan_to_num(task.answers(rows)))[0]
+        return lambda inputs, target, origins: inputs[origins] @ slopes[:-1] + slopes[-1]
+
+    monkeypatch.setattr(experiment, "fit_learner", fit)
+    return made
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("study")
+
+
+@pytest.fixture(scope="module")
+def study(folder):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(baselines, "ARMA_ORDERS", [(1, 0)])
+        return study_hybrid(RECORD, settings=SETTINGS, checkpoints=folder / "checkpoints")
+
+
+def test_gives_both_protocols_with_their_references(study):
+    scores = study.tables["table4_optimisers"].set_index(["protocol", "lead", "model"]).sort_index()
+    assert scores.loc["replication", 0, "AQI formula"]["mape"] == 0
+    for lead in (1, 3, 7, 10):
+        rows = scores.loc["forecast", lead]
+        assert {"persistence", "climatology", "default", "BAT-RCBGA"} <= set(rows.index)
+        assert rows["count"].tolist() == [32 - lead] * len(rows)
+    assert study.tables["tables6-8_diebold_mariano"].query("lead == 0")["model"].nunique() == 13 + 1
+    assert study.page.count("<svg") == 4 and STATION not in study.page
+
+
+def test_predictions_stand_beside_the_day_that_they_are_for(study):
+    table, aqi = study.tables["figure6_predictions"].query("lead == 3"), days()["aqi"]
+    np.testing.assert_array_equal(table["observed"], aqi[table["date"]])
+    np.testing.assert_allclose(table["persistence"], aqi.shift(3)[table["date"]], rtol=1e-5)
+    scored = study.tables["table2_models"].query("lead == 3 and model == 'GRU'")
+    assert scored["mape"].item() == pytest.approx(mape(table["GRU"], table["observed"]))
+
+
+def test_repeats_give_a_spread_and_searches_that_agree_tie(study):
+    scores = study.tables["table2_models"].query("lead == 0").set_index("model")
+    assert scores.loc["CBGA", "mape_sd"] > 0 and scores.loc[["CBGA", "GRU"], "repeats"].tolist() == [2, 1]
+    searched = study.tables["table4_optimisers"].query("model.str.endswith('-RCBGA')")
+    assert (searched.groupby("lead")["rmse"].nunique() == 1).all()
+    assert "exhaustive, GWO, DA, BAT" in study.tables["thresholds"]["found_by"].tolist()
+
+
+def test_noise_costs_the_formula_about_half_its_size(study):
+    formula = study.tables["table5_robustness"].query("model == 'AQI formula'")
+    np.testing.assert_allclose(formula["mape"], 50 * formula["noise"], rtol=0.3)
+
+
+def test_the_command_resumes_without_fitting_again(study, folder, fits, cli):
+    plain_table(RECORD).to_csv(folder / "days.csv", index=False)
+    arguments = ["--repeats", "2", "--rival-repeats", "1", "--updates", "20", "--surrogates", "3"]
+    ran = cli("study", "hybrid", folder / "days.csv", "--out", folder, *arguments)
+    assert (ran.status, fits) == (0, [])
+    assert "not a forecast" in ran.out and "left out, as not in the data: SO2" in ran.err
+    assert {path.stem for path in folder.glob("*.csv")} == {"days", *study.tables}
+    np.testing.assert_allclose(pd.read_csv(folder / "table2_models.csv")["mape"], study.tables["table2_models"]["mape"])
+
+
+def test_an_index_alone_gets_a_forecast_study(fits):
+    record = replace(RECORD.select(variables=["pm25"]), variables=("aqi",))
+    study = study_hybrid(record, settings=SETTINGS)
+    assert set(study.tables["table2_models"]["protocol"]) == {"forecast"}
+    assert "there is no replication" in study.page
+
+
+@pytest.mark.parametrize("protocol", ["replication", "forecast"])
+def test_test_days_sway_no_choice_and_each_subset_is_fitted_once(protocol, fits):
+    settings = replace(SETTINGS, hampel="both", relief="levels")
+    changed = days()
+    changed.iloc[128:] *= 3
+    first, second = (
+        hold_contest(
+            Experiment(prepare(table, "A", ""), getattr(settings, protocol), Checkpoints(None)), {}, settings, CN
+        )
+        for table in (days(), changed)
+    )
+    assert first.thresholds == second.thresholds and first.recipes == second.recipes
+    assert len(fits) == len(set(fits))
+
+
+def test_the_replication_never_sees_the_days_own_aqi():
+    assert list(Experiment(prepare(days(), "A", ""), SETTINGS.replication, Checkpoints(None)).inputs) == [
+        "pm25",
+        "pm10",
+    ]
+
+
+def test_other_data_never_finds_a_checkpoint(tmp_path, fits):
+    for table in (days(), days(), days() + 1):
+        Experiment(prepare(table, "A", ""), SETTINGS.forecast, Checkpoints(tmp_path)).run(Recipe("gru", (0,)), 0)
+    assert len(fits) == 2
+
+
+def test_the_split_counts_days_with_an_index_and_keeps_the_calendar():
+    table = days().assign(so2=7.0, co=np.where(np.arange(160) < 120, np.arange(160), np.nan))
+    table.iloc[20:30] = np.nan
+    series = prepare(table, "A", "")
+    assert np.bincount(series.parts[series.complete]).tolist() == [105, 15, 30] and len(series.days) == 160
+    assert series.features == ("pm25", "pm10")
+    assert "A: left out, as constant: SO2." in series.notes and any("test days: CO" in note for note in series.notes)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [(lambda: days()[:100], "has an index on 100 days"), (lambda: days().assign(aqi=50.0), "never changes")],
+)
+def test_refuses_a_short_or_constant_series(table, message):
+    with pytest.raises(InputError, match=f"days.csv: .*{message}"):
+        prepare(table(), "A", "days.csv")
+
+
+def test_the_command_names_the_stations_or_the_extra(cli, tmp_path, monkeypatch):
+    plain_table(RECORD).to_csv(tmp_path / "days.csv", index=False)
+    arguments = ("study", "hybrid", tmp_path / "days.csv", "--out", tmp_path / "out")
+    assert f"Choose from: {STATION}" in cli(*arguments, "--station", "Nowhere").err
+    monkeypatch.setattr(errors, "find_spec", lambda module: None)
+    assert "[networks]" in cli(*arguments).err and not (tmp_path / "out").exists()
