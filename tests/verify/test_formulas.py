@@ -6,7 +6,7 @@ import pytest
 from scipy.signal import lfilter
 
 from hazecast.core.observations import Observations
-from hazecast.verify.bootstrap import day_weights, score_with_intervals
+from hazecast.verify.bootstrap import Bootstrap, day_weights
 from hazecast.verify.fairmode import percentile_90
 from hazecast.verify.references import climatology, persistence
 from tests.synthetic import city
@@ -62,14 +62,14 @@ def errors(series):
 
 def test_intervals_hold_the_truth_although_errors_run_on():
     noise = np.random.default_rng(0).normal(size=(250, 365))
-    table = score_with_intervals(errors(lfilter([1], [1, -0.6], noise)), ["model"])
+    table = Bootstrap(errors(lfilter([1], [1, -0.6], noise))).score(["model"])
     # Resampling single days would cover about 67% here.
     assert 0.88 <= ((table["bias_low"] < 0) & (table["bias_high"] > 0)).mean() <= 0.98
 
 
 def test_intervals_are_those_of_resampled_days_and_follow_the_seed():
     series = np.random.default_rng(0).normal(size=(1, 50))
-    first, again, other = (score_with_intervals(errors(series), ["model"], seed) for seed in (1, 1, 2))
+    first, again, other = (Bootstrap(errors(series), seed).score(["model"]) for seed in (1, 1, 2))
     maes = [np.abs(series[0].repeat(counts.astype(int))).mean() for counts in day_weights(50, 1).T]
     assert first[["mae_low", "mae_high"]].iloc[0].tolist() == pytest.approx(
         np.quantile(maes, [0.025, 0.975]), abs=0.005
@@ -79,7 +79,7 @@ def test_intervals_are_those_of_resampled_days_and_follow_the_seed():
 
 
 def test_a_few_days_get_no_interval():
-    table = score_with_intervals(errors(np.ones((1, 9))), ["model"])
+    table = Bootstrap(errors(np.ones((1, 9)))).score(["model"])
     assert table["mae"].item() == 1
     assert table["mae_low"].isna().all()
 

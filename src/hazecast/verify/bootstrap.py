@@ -23,20 +23,26 @@ GROUPS_AT_ONCE = 200
 WITH_INTERVALS = ("mae", "rmse", "bias", "mae_skill", "level_accuracy", "pod", "far", "csi", "brier_skill")
 
 
-def score_with_intervals(cases: pd.DataFrame, by: Sequence[str], seed: int = 0) -> pd.DataFrame:
-    """Return `measures.score`, with 95% intervals (`mae_low`, `mae_high`…) for groups with `FEWEST_DAYS` or more."""
-    table = score(cases, by)
-    if table.empty:
-        return table
-    group = cases.groupby(list(by), observed=True).ngroup().to_numpy()
-    day, dates = pd.factorize(cases["date"], sort=True)
-    weights, parts = day_weights(len(dates), seed), terms(cases)
-    batches = pd.Series(group).groupby(group // GROUPS_AT_ONCE).indices.values()
-    bounds = [
-        _bounds(parts.iloc[rows], group[rows] % GROUPS_AT_ONCE, day[rows], weights)
-        for rows in track(batches, "Resampling, batches")
-    ]
-    return table.join(pd.concat(bounds, ignore_index=True))
+class Bootstrap:
+    """One set of cases, to be scored in any grouping. They need a `date`."""
+
+    def __init__(self, cases: pd.DataFrame, seed: int = 0) -> None:
+        self.cases, self._terms = cases, terms(cases)
+        self._day, dates = pd.factorize(cases["date"], sort=True)
+        self._weights = day_weights(max(len(dates), 1), seed)
+
+    def score(self, by: Sequence[str]) -> pd.DataFrame:
+        """Return the scores, with 95% intervals (`mae_low`, `mae_high`…) for groups of `FEWEST_DAYS` or more."""
+        table = score(self.cases, by, self._terms)
+        if table.empty:
+            return table
+        group = self.cases.groupby(list(by), observed=True).ngroup().to_numpy()
+        batches = pd.Series(group).groupby(group // GROUPS_AT_ONCE).indices.values()
+        bounds = [
+            _bounds(self._terms.iloc[rows], group[rows] % GROUPS_AT_ONCE, self._day[rows], self._weights)
+            for rows in track(batches, "Resampling, batches")
+        ]
+        return table.join(pd.concat(bounds, ignore_index=True))
 
 
 def day_weights(days: int, seed: int) -> np.ndarray:
@@ -57,12 +63,15 @@ def _bounds(parts: pd.DataFrame, group: np.ndarray, day: np.ndarray, weights: np
     def by_day(values: np.ndarray) -> np.ndarray:
         return np.bincount(cell, values, shape[0] * shape[1]).reshape(shape)
 
-    means = {}
-    for name, term in parts.items():
-        count = by_day(term.notna().to_numpy()) @ weights
-        means[name] = (by_day(term.fillna(0).to_numpy()) @ weights / np.where(count, count, np.nan)).ravel()
-    resampled = scores_of(pd.DataFrame(means))
-    enough = np.count_nonzero(by_day(np.ones(len(cell))), axis=1) >= FEWEST_DAYS
+    def mean(term: np.ndarray) -> np.ndarray:
+        present = ~np.isnan(term)
+        count = cases if present.all() else by_day(present) @ weights
+        return (by_day(np.where(present, term, 0)) @ weights / np.where(count, count, np.nan)).ravel()
+
+    daily_cases = by_day(np.ones(len(cell)))
+    cases = daily_cases @ weights
+    resampled = scores_of(pd.DataFrame({name: mean(term.to_numpy()) for name, term in parts.items()}))
+    enough = np.count_nonzero(daily_cases, axis=1) >= FEWEST_DAYS
     bounds = {}
     for name in resampled.columns.intersection(list(WITH_INTERVALS)):
         ordered = np.sort(resampled[name].to_numpy().reshape(-1, RESAMPLES))  # Undefined ones go last.

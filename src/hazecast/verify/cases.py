@@ -58,10 +58,10 @@ def _shared(rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:
     Otherwise a model would gain by keeping silent on hard days.
     """
     rows = rows.assign(**{name: _in_order_seen(rows[name]) for name in ("model", "station", "variable")})
-    rows = rows[rows["median"].notna()]
-    models = rows.groupby("variable", observed=True)["model"].transform("nunique").to_numpy()
     case = rows.groupby(key, observed=True, sort=False).ngroup().to_numpy()
-    return rows.assign(case=case)[(np.bincount(case)[case] == models) & rows["observed"].notna()]
+    given = rows["median"].notna()
+    models = rows["model"].where(given).groupby(rows["variable"], observed=True).transform("nunique")
+    return rows.assign(case=case)[given & (np.bincount(case, given)[case] == models) & rows["observed"].notna()]
 
 
 def _in_order_seen(labels: pd.Series) -> pd.Categorical:

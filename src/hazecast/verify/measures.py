@@ -20,9 +20,12 @@ from hazecast.core.forecast import LEVELS, QUANTILES
 RANGE_SHARE = 0.25  # A forecast AQI is read as this much either way.
 
 
-def score(cases: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
-    """Return `by`, `count` and every score that the cases allow, a row per group."""
-    groups = terms(cases).groupby([cases[name] for name in by], observed=True)
+def score(cases: pd.DataFrame, by: Sequence[str], parts: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Return `by`, `count` and every score that the cases allow, a row per group.
+
+    `parts` are the cases' `terms`, for a caller that groups them in several ways.
+    """
+    groups = (terms(cases) if parts is None else parts).groupby([cases[name] for name in by], observed=True)
     means, count = groups.mean(), groups.size()
     table = scores_of(means)
     table.insert(0, "count", count)

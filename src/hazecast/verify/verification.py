@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 import pandas as pd
 
-from hazecast.verify.bootstrap import score_with_intervals
+from hazecast.verify.bootstrap import Bootstrap
 from hazecast.verify.events import reliability
 from hazecast.verify.fairmode import fairmode
 
@@ -54,32 +54,33 @@ def break_down(
     indices: pd.DataFrame, days: pd.DataFrame, hours: pd.DataFrame, standard: str, notes: list[str], seed: int
 ) -> Verification:
     """Score cases of the daily index (from `day_cases`), and of daily and hourly values (from `value_cases`)."""
-    kinds = [
-        cases.assign(step=pd.Categorical.from_codes(np.zeros(len(cases), int), pd.Index([step])), season=_season(cases))
-        for cases, step in ((indices, "day"), (days, "day"), (hours, "hour"))
-    ]
-    scored = [cases for cases in kinds if len(cases)]
+    objective, stations = fairmode(hours, days)
+    kinds = [Bootstrap(_labelled(*kind), seed) for kind in ((indices, "day"), (days, "day"), (hours, "hour"))]
+    scored = [kind for kind in kinds if len(kind.cases)]
+    dates = pd.concat([kind.cases["date"].drop_duplicates() for kind in scored])
 
     def table(*by: str) -> pd.DataFrame:
-        joined = pd.concat([score_with_intervals(cases, [*FORECAST, *by], seed) for cases in scored], ignore_index=True)
+        joined = pd.concat([kind.score([*FORECAST, *by]) for kind in scored], ignore_index=True)
         return joined.astype({"heavy_days": "Int64"}) if len(indices) else joined
 
-    objective, stations = fairmode(hours, days)
     return Verification(
         by_lead_day=table("lead_day"),
-        by_hour=score_with_intervals(kinds[-1], [*FORECAST, "lead"], seed),
+        by_hour=kinds[-1].score([*FORECAST, "lead"]),
         by_station=table("station", "lead_day"),
         by_season=table("season", "lead_day"),
         fairmode=objective,
         fairmode_by_station=stations,
         reliability=reliability(indices),
         standard=standard,
-        dates=(min(cases["date"].min() for cases in scored), max(cases["date"].max() for cases in scored)),
+        dates=(dates.min(), dates.max()),
         notes=tuple(notes),
     )
 
 
-def _season(cases: pd.DataFrame) -> "pd.Categorical[str]":
+def _labelled(cases: pd.DataFrame, step: str) -> pd.DataFrame:
     codes, dates = pd.factorize(cases["date"])
     months = pd.to_datetime(dates, format="%Y-%m-%d").month.to_numpy()
-    return pd.Categorical.from_codes(months[codes] % 12 // 3, pd.Index(SEASONS))
+    return cases.assign(
+        step=pd.Categorical.from_codes(np.zeros_like(codes), pd.Index([step])),
+        season=pd.Categorical.from_codes(months[codes] % 12 // 3, pd.Index(SEASONS)),
+    )

@@ -64,12 +64,12 @@ def verify(
     by_hour = _hourly_record(measured, hourly, index, reported)
     notes += _record_notes(rows, daily, measured, index, reported)
 
-    daily, hourly = _beside_references(daily, by_day, index), _beside_references(hourly, by_hour, index)
+    daily = _beside_references(daily, by_day, index)
     is_index = daily["variable"] == "aqi"
     cases = (
         day_cases(_as_outlook(daily[is_index], days, index), days),
         value_cases(daily[~is_index], by_day),
-        value_cases(hourly, by_hour),
+        value_cases(_beside_references(hourly, by_hour, index), by_hour),
     )
     return break_down(*cases, index.name, [_count_note(rows, cases, measured, notes), *notes, *measured.notes], seed)
 
@@ -144,7 +144,9 @@ def _beside_references(rows: pd.DataFrame, record: Observations, standard: Stand
 
     usual = climatology(without("climatology"), record, standard.heavy_above)
     usual["heavy"] = (usual["p_heavy"] >= DEFAULT_THRESHOLD).astype(float)
-    rows = pd.concat([rows, persistence(without("persistence"), record), usual], ignore_index=True)
+    rows = pd.concat(
+        [rows.drop(columns=["step", "standard"]), persistence(without("persistence"), record), usual], ignore_index=True
+    )
     issued, ends = pd.DatetimeIndex(rows["issue_time"]), pd.DatetimeIndex(rows["valid_time"])
     dates = local_dates(ends - HOUR)
     lead_day = (dates - local_dates(issued)).days
@@ -200,7 +202,7 @@ def _record_notes(
 
 def _count_note(rows: pd.DataFrame, cases: tuple[pd.DataFrame, ...], measured: Observations, notes: list[str]) -> Note:
     """Say how many forecasts were scored, or why none could be."""
-    scored = sum(len(part.drop_duplicates("case")) for part in cases)
+    scored = sum(part["case"].nunique() for part in cases)
     if not scored:
         ends = rows["valid_time"]
         raise InputError(
