@@ -20,7 +20,8 @@ SEEDS = {name: text for name, text in vars(samples).items() if name.isupper()} |
 }
 PIECES = [
     *',;\t\n\r"\0 -.:/+[]{}()%é东²٣', "", "null", "1e999", "-999", "9" * 30, "24:00", "0000-00-00",
-    "9999-12-31", "1900-01-01", "time", "date", "hour", "station", "value", "unit", "pm25", "status", "+14:00", "Z", "(ppb)",
+    "9999-12-31", "1900-01-01", "time", "date", "hour",
+    "station", "value", "unit", "pm25", "status", "+14:00", "Z", "(ppb)",
 ]  # fmt: skip
 OPTIONS = [
     ReadOptions(),

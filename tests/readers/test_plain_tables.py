@@ -148,6 +148,7 @@ def test_options_that_cannot_apply_are_named(load):
         load(CLEAN, columns={"pm10": "smog"})
     with pytest.raises(InputError, match="pm25 cannot be in 'ppb'"):
         load(CLEAN, units={"pm25": "ppb"})
+    assert "--column did nothing for dust" in notes(load(CLEAN, columns={"dust": "pm10"}))
     assert "--rename did nothing for Nowhere" in notes(load(CLEAN, renames={"Nowhere": "Here"}))
 
 

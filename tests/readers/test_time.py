@@ -152,3 +152,28 @@ def test_a_stray_date_is_named_and_set_aside(load, stray):
 def test_a_few_days_years_apart_are_all_kept(load):
     found = load(table(["2019-05-01", "2024-05-01", "2024-05-02"], header="date,pm25"))
     assert [value for value in series(found) if value] == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date,time,pm25\n2025-01-13,22:00-23:00,1\n2025-01-13,23:00-00:00,2\n",
+        "date,start,end,pm25\n2025-01-13,22:00,23:00,1\n2025-01-13,23:00,00:00,2\n",
+        "date,hour,pm25\n2025-01-13,23,1\n2025-01-13,24,2\n",
+        "time,pm25\n2025-01-13 23:00,1\n2025-01-14,2\n",
+        "time,pm25\n2025-01-13 23:00:03,1\n2025-01-13 23:59:59,2\n",
+    ],
+)
+def test_the_last_hours_of_a_day(load, text):
+    found = load(text)
+    assert (ends(found), series(found)) == (["2025-01-13T23:00+00:00", "2025-01-14T00:00+00:00"], [1, 2])
+
+
+@pytest.mark.parametrize(("header", "more"), [("Time (UTC+8),pm25", ""), ("time,pm25,timezone", ",Asia/Shanghai")])
+def test_a_clock_that_the_file_names(load, header, more):
+    assert ends(load(f"{header}\n2025-01-13 09:00,1{more}\n")) == ["2025-01-13T09:00+08:00"]
+
+
+def test_a_layouts_usual_date_order_is_not_trusted_when_it_gives_leaps(load):
+    with pytest.raises(InputError, match="--date-order"):
+        load("Timestamp,PM2.5,TOT-RF\n1/1/2020,1,0\n1/2/2020,2,0\n1/3/2020,3,0\n")

@@ -13,7 +13,7 @@ from hazecast.core.observations import Flag, Observations
 from hazecast.core.progress import track
 from hazecast.core.variables import VARIABLES
 from hazecast.readers.clocks import as_seconds
-from hazecast.readers.columns import identify, meaning_of
+from hazecast.readers.columns import answers_to, identify, meaning_of
 from hazecast.readers.files import Unpacker
 from hazecast.readers.formats import FailedDownload, from_frame, sheets
 from hazecast.readers.messages import listed
@@ -24,6 +24,7 @@ from hazecast.readers.recognise import STATION_LIST, recognise
 from hazecast.readers.stations import station_codes, unify
 from hazecast.readers.table import NotData, Table
 from hazecast.readers.translate import Translator
+from hazecast.readers.vocabulary import key
 
 Item = str | os.PathLike[str] | pd.DataFrame | Observations
 Source = Item | Sequence[Item]
@@ -71,6 +72,9 @@ def collect(source: Source, options: ReadOptions) -> Collection:
     if not found.readings and not found.sites:
         raise skipped[0] if skipped else InputError("There are no measurements to read. Check the files.")
     found.notes[:0] = _file_notes(layouts, skipped)
+    for name in options.columns:
+        if key(name) and not name.isdecimal() and not any(answers_to(word, name) for word in found.words):
+            found.notes.append(Note("--column did nothing for {column}, which is not in the files.", column=name))
     found.readings = in_canonical_units(found.readings, options, found.notes)
     unify(found, options.renames)
     return found
@@ -90,6 +94,7 @@ def _add_sheet(sheet: Table, options: ReadOptions, found: Collection) -> str:
     if not len(table):
         raise FailedDownload(sheet.name, "has no rows under its header")
     if layout is STATION_LIST:
+        found.words.update(table.header)
         station_codes(table, identify(table, layout, options.columns), found)
         return layout.name
     before = len(found.readings)

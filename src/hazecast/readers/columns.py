@@ -64,11 +64,16 @@ def meaning_of(target: str) -> tuple[str, str | None]:
     return MEANINGS[word][0], unit
 
 
+def answers_to(header: str, name: str) -> bool:
+    """Say whether `--column NAME=` means this header. NAME may leave out the unit."""
+    return bool(key(name)) and not name.isdecimal() and key(name) in (split_header(header)[0], key(header))
+
+
 def named(text: str, layout: Layout, said: Mapping[str, str]) -> tuple[str | None, str | None, int]:
     """Return what a header or a row's label stands for, its unit, and how firm that reading is."""
     word, unit = split_header(text)
     for name, target in said.items():
-        if key(name) and key(name) in (word, key(text)) and not name.isdecimal():
+        if answers_to(text, name):
             return meaning_of(target)[0], meaning_of(target)[1] or unit, SAID
     if word in layout.columns:
         return layout.columns[word], unit, LAYOUT
@@ -84,7 +89,12 @@ def identify(table: Table, layout: Layout, said: Mapping[str, str]) -> Columns:
         if target := said.get(str(column + 1)):
             (meaning, stated), rank = meaning_of(target), SAID
             unit = stated or unit
-        elif rank != SAID and name.strip() in ("No", "No."):  # A row number, where nitric oxide is NO or no.
+        elif rank != SAID and name.strip() in (
+            "No",
+            "No.",
+            "NO.",
+            "no.",
+        ):  # A row number, where nitric oxide is NO or no.
             meaning = "ignore"
         claims.setdefault(meaning, []).append(_Claim(rank, column, unit))
     claims.pop("ignore", None)
@@ -101,8 +111,6 @@ def identify(table: Table, layout: Layout, said: Mapping[str, str]) -> Columns:
         found.measures = [Measure(None, [best["value"].column], best["value"].unit)]
     elif others := said.get(OTHERS, layout.columns.get(OTHERS)):
         _take_stations(table, found, *meaning_of(others))
-    elif found.has("variable") and not found.measures and not found.stations:
-        _take_stations(table, found, "value", None)
     return found
 
 
@@ -144,7 +152,7 @@ def _take_stations(table: Table, found: Columns, meaning: str, unit: str | None)
     columns = sorted(column for column in found.unread if table.header[column].strip())
     if columns and not found.measures and not found.stations:
         unit = unit or next((stated for column in columns if (stated := _unit_in(table.header[column]))), None)
-        found.measures = [Measure(meaning if meaning in VARIABLES else None, columns, unit, by_station=True)]
+        found.measures = [Measure(None if found.has("variable") else meaning, columns, unit, by_station=True)]
         found.unread = []
 
 

@@ -70,7 +70,8 @@ def from_frame(frame: pd.DataFrame, name: str, stem: str = "") -> Table:
 
 def _typed(series: pd.Series) -> Column:
     if isinstance(series.dtype, pd.PeriodDtype):
-        series = series.astype(str)
+        daily = series.dt.freq == pd.offsets.Day()
+        series = series.astype(str) if daily else (series + 1).dt.start_time
     if series.dtype.kind in "iufM" or isinstance(series.dtype, pd.StringDtype):
         return pa.array(series, from_pandas=True)
     return pa.array([_cell_text(cell) for cell in series.astype(object).where(series.notna(), "")], pa.string())

@@ -136,8 +136,11 @@ def _averaged(rows: pd.DataFrame, variable: str, notes: list[str]) -> dict[str, 
     cells = {name: rows[name].to_numpy() for name in ("station", "period", "value", "flag")}
     if not rows["within"].any():
         return cells
-    notes.append(Note("Readings within an hour are averaged. An hour with under 75% of them is flagged few_readings."))
     firsts = np.flatnonzero((np.diff(cells["station"], prepend=-1) != 0) | (np.diff(cells["period"], prepend=-1) != 0))
+    if len(firsts) < len(rows):
+        notes.append(Note("Readings within an hour are averaged, and flagged few_readings if under 75% are there."))
+    else:
+        notes.append(Note("Stamps that are not on the hour count in the hour they fall in. Is --timezone needed?"))
     value, count = combined(cells["value"], firsts, VARIABLES[variable].combine)
     gaps = rows.sort_values(["station", "wall"]).groupby("station")["wall"].diff()
     usual_gap = gaps.where(gaps > 0).groupby(rows["station"]).median().reindex(cells["station"][firsts]).to_numpy()

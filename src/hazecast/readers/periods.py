@@ -1,6 +1,7 @@
 """From a table's time columns to the hour or the day of each row."""
 
 import datetime as dt
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +20,14 @@ from hazecast.readers.stamps import DAY_S, HOUR_S, DateRule, Stamps, from_calend
 from hazecast.readers.table import NotData, Table, distinct, encode
 
 DAYS_TO_TELL = 3  # So many stamps at one time of day, before any other, make a station's rows daily.
+JITTER_S = 5
 YEARS_HELD = (1700, 2200)  # Beyond these, time-zone arithmetic overflows.
+
+
+def _on_the_hour(wall: np.ndarray) -> np.ndarray:
+    """A logger that writes 01:00:03 means the hour that ends at 01:00."""
+    late = (wall + JITTER_S) % HOUR_S - JITTER_S
+    return wall - late * (late <= JITTER_S)
 
 
 class PeriodReader:
@@ -53,7 +61,7 @@ class PeriodReader:
             stated = role if role in ("start", "end") else self.layout.stamp if self.layout.stamp_stated else None
             stamps, daily = self._stamped(stamps, usable, closes_day=stated == "end")
             starts = (stated or self.options.stamp or self.layout.stamp) == "start"
-        wall = np.where(usable, stamps.wall, 0).astype(np.int64)
+        wall = _on_the_hour(np.where(usable, stamps.wall, 0).astype(np.int64))
         zone = stamps.zone or (self._clock(roles[role]) if np.isnan(stamps.offset[usable]).any() else None)
         offset = self._offsets(wall, np.where(usable, stamps.offset, 0), zone, daily)
         known = not np.isnan(offset[usable]).all()
@@ -65,7 +73,7 @@ class PeriodReader:
         roles, column = self.columns.roles, self.table.cells.column
         stamps = read_stamps(column(roles[role]), self.rule)
         if role in ("start", "end", "time") and not np.isnan(stamps.wall).all():
-            beside = role == "time" and not stamps.timed and "hour" in roles
+            beside = role == "time" and stamps.all_midnight and "hour" in roles
             return self._with_time(stamps, roles["hour"]) if beside else stamps
         if role != "date" and "date" in roles:
             stamps = read_stamps(column(roles["date"]), self.rule)
@@ -73,7 +81,7 @@ class PeriodReader:
             wall = from_calendar(*(read_numbers(self.table, [roles[part]])[0] for part in ("year", "month", "day")))
             stamps = Stamps(wall, np.full(len(wall), np.nan), timed=False)
         time = roles[role] if role in ("start", "end", "time") else roles.get("hour")
-        return stamps if time is None or (stamps.wall % DAY_S > 0).any() else self._with_time(stamps, time)
+        return stamps if time is None or not stamps.all_midnight else self._with_time(stamps, time)
 
     def _with_time(self, dates: Stamps, column: int) -> Stamps:
         times = read_times(self.table.cells.column(column))
@@ -114,7 +122,7 @@ class PeriodReader:
         """Where rows give both ends, each row's own length says whether it is a day."""
         end = self._stamps("end")
         length = end.wall - start.wall - np.nan_to_num(end.offset - start.offset)
-        if not start.timed and not end.timed:
+        if start.all_midnight and end.all_midnight:
             length = np.maximum(length, DAY_S)  # "From 1 May to 1 May" is that day.
         length = np.where(length < -HOUR_S, length + DAY_S, length)  # 23:00 to 00:00, beside one date.
         daily = np.abs(length - DAY_S) <= HOUR_S + 60
@@ -133,7 +141,8 @@ class PeriodReader:
         """Tell days from hours by each station's earliest rows, so that later rows cannot change earlier ones."""
         wall = np.where(usable, stamps.wall, np.nan)
         time_of_day = wall % DAY_S
-        if not stamps.timed or (not (time_of_day > 0).any() and np.nanmin(wall) < np.nanmax(wall)):
+        only_dates = not self.columns.roles.keys() & {"time", "hour", "end"}
+        if not stamps.timed or (stamps.all_midnight and (only_dates or np.nanmin(wall) < np.nanmax(wall))):
             daily = usable
         else:
             first = self._least(wall)
@@ -157,11 +166,17 @@ class PeriodReader:
         return np.bincount(pairs % count, minlength=count)[self.station]
 
     def _clock(self, column: int) -> dt.tzinfo | None:
-        if self.layout.zone:
-            return parse_zone(self.layout.zone)
-        return (
-            dt.UTC if any(word in self.table.header[column].upper() for word in ("UTC", "GMT")) else self.options.zone
-        )
+        """Return the zone of stamps that have no offset: the layout's, the file's, or else the user's."""
+        in_header = re.search(r"(UTC|GMT)([+-][\d:]+)?", self.table.header[column].upper().replace(" ", ""))
+        named = [self.layout.zone] if self.layout.zone else [in_header[0]] if in_header else []
+        if not named and self.columns.has("timezone"):
+            named = [name for name in distinct(self.table.cells.column(self.columns.roles["timezone"]))[1] if name]
+        if len(set(named)) > 1:
+            raise InputError(f"{self.table.name}: its rows are in several zones. Write an offset in each stamp.")
+        try:
+            return parse_zone(named[0]) if named else self.options.zone
+        except InputError as error:
+            raise InputError(f"{self.table.name}: {error}") from None
 
     def _offsets(self, wall: np.ndarray, stated: np.ndarray, zone: dt.tzinfo | None, daily: np.ndarray) -> np.ndarray:
         """Complete the offsets that the stamps state with those of `zone`."""

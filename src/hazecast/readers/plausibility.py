@@ -143,7 +143,7 @@ def _faults(table: Sequence[Readings], verdicts: _Verdicts, trusted: set[str], n
         values, variable = one.values[_earliest(one)], VARIABLES[one.variable]
         floor = max((DAILY_FLOORS if one.step == "day" else FLOORS).get(one.variable, 0), variable.low)
         ceiling = CO_MGM3_AT_MOST * 2 if one.variable == "co" else variable.high
-        too_high = verdicts.ask("high", one, values > ceiling, share=0.5)
+        too_high = verdicts.ask("high", one, values > ceiling, share=0.5, fewest=3)
         if too_high or (verdicts.ask("low", one, values < floor, share=0.9) and one.variable not in trusted):
             faults.add(one.variable)
             template = (

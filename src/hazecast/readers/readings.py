@@ -103,10 +103,12 @@ class Collection:
     ----------
     unnamed : Stations that are called after their files.
     standards : By source, the index that its layout implies.
+    words : Every header, and every row's word for its variable.
     """
 
     readings: list[Readings] = field(default_factory=list)
     sites: dict[str, Site] = field(default_factory=dict)
     unnamed: set[str] = field(default_factory=set)
     standards: dict[str, str] = field(default_factory=dict)
+    words: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)

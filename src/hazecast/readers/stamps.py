@@ -21,8 +21,9 @@ MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 _FIELD, _GAP = "(?:[0-9]{1,4}|[a-z]{3,9})", "[-/.,年月 ]+"
 STAMP = (
     "^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    f"(?P<date>{_FIELD}{_GAP}{_FIELD}{_GAP}[0-9]{{1,4}}日?|(?:19|20)[0-9]{{6}})[t,_ ]*(?P<time>.*)$"
+    f"(?P<date>{_FIELD}{_GAP}{_FIELD}{_GAP}[0-9]{{1,4}}日?|(?:19|20)[0-9]{{6}})(?:[.]0$|[t,_ ]*)(?P<time>.*)$"
 )
+HOUR_RANGE = re.compile(r"(\d\d?):00 ?[-–~] ?(\d\d?):00")
 TIME = re.compile(
     r"(?P<hour>\d\d?)(?:[:.h时点]?(?P<minute>\d\d)(?:[:.分]?(?P<second>\d\d(?:\.\d+)?))?)?[h时点分秒]?"
     r" ?(?P<half>[ap]m)? ?(?P<utc>z|utc|gmt)? ?(?:(?P<sign>[+-])(?P<east>0?\d|1[0-4])(?::?(?P<east_minutes>[0-5]\d))?)?"
@@ -45,6 +46,10 @@ class Stamps:
     offset: np.ndarray
     timed: bool
     zone: dt.tzinfo | None = None
+
+    @property
+    def all_midnight(self) -> bool:
+        return not (self.wall % DAY_S > 0).any()
 
 
 @dataclass(frozen=True)
@@ -81,8 +86,13 @@ def read_stamps(column: Column, rule: DateRule) -> Stamps:
 
 def read_times(column: Column) -> Stamps:
     """Read times of day, up to 24:00."""
-    codes, texts = encode(column)
-    times = np.array([_time(text.strip().lower()) for text in texts.to_pylist()], float).reshape(-1, 2)
+    codes, written = encode(column)
+    texts = [text.strip().lower() for text in written.to_pylist()]
+    ranges = [HOUR_RANGE.fullmatch(text) for text in texts if text]
+    # By itself, 04:00-05:00 is a time and its offset. Beside 05:00-06:00 it is an hour, read by its end.
+    if len(ranges) > 1 and all(match and (int(match[2]) - int(match[1])) % 24 == 1 for match in ranges):
+        texts = [HOUR_RANGE.sub(lambda match: str(int(match[1]) + 1), text) for text in texts]
+    times = np.array([_time(text) for text in texts], float).reshape(-1, 2)
     return Stamps(times[codes, 0], times[codes, 1], timed=not np.isnan(times[:, 0]).all())
 
 
@@ -100,7 +110,7 @@ def _from_typed(times: pd.DatetimeIndex) -> Stamps:
 
     wall = seconds(times.tz_localize(None))
     offset = np.full(len(wall), np.nan) if times.tz is None else wall - seconds(times.tz_convert(None))
-    return Stamps(wall, offset, timed=bool((wall % DAY_S > 0).any()), zone=times.tz)
+    return Stamps(wall, offset, timed=True, zone=times.tz)
 
 
 def _from_number(text: str) -> tuple[float, float]:
@@ -160,7 +170,7 @@ def _dates(texts: list[str], rule: DateRule) -> np.ndarray:
 
 def _order(fields: np.ndarray, texts: list[str], rule: DateRule) -> str:
     first, second, last = fields.T
-    if last.max() <= 31 and second.max() <= 12 and len(set(last)) > max(len(set(first)), len(set(second))):
+    if last.max() <= 31 and second.max() <= 12 and len(set(last)) > max(len(set(first)), len(set(second)), 2):
         return rule.said or "ymd"  # 24-01-31: the field that changes most is no year.
     day_first, month_first = (first > 12) & (second <= 12), (second > 12) & (first <= 12)
     if day_first.any() != month_first.any():
@@ -172,8 +182,11 @@ def _order(fields: np.ndarray, texts: list[str], rule: DateRule) -> str:
             f"{rule.source}: {texts[day_first.argmax()]} has the day first, and {texts[month_first.argmax()]} the "
             "month. Correct the dates, or give --date-order dmy or mdy to set the others aside."
         )
-    if rule.usual or (first == second).all() or all("." in text for text in texts):
-        return rule.usual or "dmy"
+    usual = rule.usual or ("dmy" if all("." in text for text in texts) else None)
+    # A spreadsheet may have swapped the two, and then the usual order gives leaps of a month.
+    spans = {"dmy": np.ptp(last * 372 + second * 31 + first), "mdy": np.ptp(last * 372 + first * 31 + second)}
+    if (first == second).all() or (usual and spans[usual] == min(spans.values())):
+        return usual or "dmy"
     raise InputError(
         f"{rule.source}: no date shows whether {texts[(first != second).argmax()]} has the day or the month first. "
         "Give --date-order dmy or --date-order mdy."

@@ -30,7 +30,9 @@ FILE_NAME_NOISE = re.compile(
 
 def station_codes(table: Table, columns: Columns, found: Collection) -> tuple[np.ndarray, tuple[str, ...]]:
     """Return each row's station and the names, and record what else the table says of each."""
-    if not columns.stations or not any((labels := distinct(table.cells.column(columns.stations[0])))[1]):
+    while columns.stations and not any((labels := distinct(table.cells.column(columns.stations[0])))[1]):
+        columns.roles = {role: column for role, column in columns.roles.items() if column != columns.stations[0]}
+    if not columns.stations:
         name = _from_file_name(table.sheet) or _from_file_name(table.stem) or NAMELESS
         codes, names = np.zeros(len(table), np.int32), [name]
         if not any(measure.by_station for measure in columns.measures):
@@ -147,11 +149,11 @@ def check_repeats(table: Table, columns: Columns, series: np.ndarray, time: np.n
         return
     rows = pd.DataFrame({"series": series, "time": time})[usable]
     repeats = int(rows.duplicated().sum())
-    if repeats < max(len(rows) / 3, 2):
+    if repeats < max(len(rows) / 3, 1):
         return
     for position in columns.unread[:20]:
         codes, texts = distinct(table.cells.column(position))
-        if len(texts) <= len(rows) / 2 and rows.assign(other=codes[usable]).duplicated().sum() < repeats / 10:
+        if len(texts) <= max(len(rows) / 2, 2) and rows.assign(other=codes[usable]).duplicated().sum() < repeats / 10:
             raise InputError(
                 f"{table.name}: several rows share each time, and differ in the column {table.header[position]!r}. "
                 f"Say what it holds, as with --column {position + 1}=station, or =hour, =variable or =ignore."

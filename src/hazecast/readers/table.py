@@ -111,17 +111,21 @@ def encode(column: Column) -> tuple[np.ndarray, pa.Array]:
 
 
 def distinct(column: Column) -> tuple[np.ndarray, list[str]]:
-    """As `encode`, with the texts tidied."""
+    """As `encode`, with the texts tidied. An id or a code that was saved as 12.0 is 12."""
     codes, texts = encode(column)
-    return codes, [tidy(text) for text in texts.to_pylist()]
+    return codes, [re.sub(r"^(-?\d+)\.0$", r"\1", tidy(text)) for text in texts.to_pylist()]
 
 
 def translated(column: Column, meanings: Mapping[str, str], otherwise: str | None = None) -> Column:
     """Replace each text by its meaning. One that has none stays, unless `otherwise` is given."""
     codes, texts = distinct(column)
-    return pa.array([meanings.get(text, text if otherwise is None else otherwise) for text in texts], pa.string()).take(
-        codes
-    )
+    meant = [meanings.get(text, text if otherwise is None else otherwise) for text in texts]
+    return pa.array(meant, pa.string()).take(codes)
+
+
+def joined(*parts: Column | str) -> Column:
+    """Put the tidied texts of several columns, and fixed ones, end to end in each row."""
+    return pc.binary_join_element_wise(*(part if isinstance(part, str) else translated(part, {}) for part in parts), "")
 
 
 def tidy(text: str) -> str:

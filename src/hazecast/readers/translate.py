@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pyarrow.compute as pc
@@ -49,6 +50,7 @@ class Translator:
         if not self.columns.has("issue_time"):
             series = codes.astype(np.int64) * len(self.table) + self._labels(self.columns.roles.get("variable"))[0]
             check_repeats(self.table, self.columns, series, periods.wall - periods.offset, periods.usable)
+        self.found.words.update(self.table.header)
         before = len(self.found.readings)
         for measure in self.columns.measures:
             self.found.readings += self._readings(measure, periods, codes.astype(np.int16), names)
@@ -112,6 +114,7 @@ class Translator:
             if variable:
                 word = self.table.header[measure.columns[0]].strip()
             else:
+                self.found.words.add(word)
                 variable, stated, _ = named(word, self.layout, self.options.columns)
             if variable in VARIABLES and (variable != "o3_8h" or periods.daily[rows[0]]):
                 yield (
@@ -126,10 +129,8 @@ class Translator:
     def _readings(
         self, measure: Measure, periods: Periods, codes: np.ndarray, names: tuple[str, ...]
     ) -> Iterator[Readings]:
+        values, flags = self._numbers(measure)
         count = len(measure.columns)
-        values, flags = read_numbers(self.table, measure.columns, compass=measure.variable in ("wind_direction", None))
-        values, flags = values.reshape(count, -1), flags.reshape(count, -1)
-        self._flag(values, flags, measure)
         if measure.by_station:
             names = column_stations(self.table, measure.columns)
         for word, variable, unit, rows in self._groups(measure, periods):
@@ -149,6 +150,17 @@ class Translator:
             )
             self._name_unreadable(one, measure)
             yield one
+
+    def _numbers(self, measure: Measure) -> tuple[np.ndarray, np.ndarray]:
+        """Return values and flags by column and row. Among stations, a column of nothing but words is not one."""
+        read = read_numbers(self.table, measure.columns, compass=measure.variable in ("wind_direction", None))
+        values, flags = (part.reshape(len(measure.columns), -1) for part in read)
+        words = (flags == Flag.UNREADABLE).any(axis=1) & (flags != Flag.OK).all(axis=1)
+        if words.any() and not words.all():
+            self.unread += [self.table.header[position] for position in compress(measure.columns, words)]
+            measure.columns, values, flags = list(compress(measure.columns, ~words)), values[~words], flags[~words]
+        self._flag(values, flags, measure)
+        return values, flags
 
     def _flag(self, values: np.ndarray, flags: np.ndarray, measure: Measure) -> None:
         """Empty, in place, the values that are codes or that the file marks as invalid."""

@@ -45,6 +45,7 @@ ROLE_WORDS = {
     "day": "day 日",
     "hour": "hour hr 小时 时 时刻",
     "minute": "minute 分钟",
+    "timezone": "timezone tz 时区",
     "issue_time": "issuetime issued issuedat runtime",
     "station_id": "stationid siteid locationid stationcode sitecode 监测点编码 站点编码 站点编号 站点代码 站号",
     "station": "station site location monitor 监测点 站点 监测站 点位",
@@ -89,6 +90,7 @@ UNIT_WORDS = {
     "ft": "ft",
     "W/m2": "wm2 wmt2",
 }
+NOT_UNITS = {"hourly", "daily", "mean", "avg", "average", "1h", "hourlymean", "dailymean", "hourlymeasured"}
 UNIT_SIGNS = {"%": "%", "°": "deg"}
 MEANINGS = {
     word: (meaning, rank)
@@ -116,7 +118,7 @@ def unit_named(text: str) -> str | None:
     """Return our spelling of a unit, the text itself if we do not know it, or None if it is blank."""
     bare = re.sub(r"(?<=\S)\s*\(.*\)$", "", text.strip())  # The method may follow, as in "ugm-3 (BAM)".
     word = key(bare)
-    return UNITS.get(word, bare) if word else UNIT_SIGNS.get(bare.strip("()[] "))
+    return UNITS.get(word, bare) if word and word not in NOT_UNITS else UNIT_SIGNS.get(bare.strip("()[] "))
 
 
 @lru_cache(maxsize=50_000)

@@ -1,5 +1,6 @@
 """AirNow's yearly files for US embassies and consulates, on a local clock that they do not name."""
 
+import re
 from collections.abc import Iterator
 
 from hazecast.core.notes import Note
@@ -9,7 +10,7 @@ from hazecast.readers.table import Table, distinct, translated
 
 def _reshape(table: Table) -> Iterator[Table]:
     parameter = table.column("parameter")
-    pollutants = {text: text.partition(" - ")[0] for text in distinct(parameter)[1]}  # As in "PM2.5 - Principal".
+    pollutants = {text: re.split(" [-–] ", text)[0] for text in distinct(parameter)[1]}  # As in "PM2.5 - Principal".
     apart = {"year", "month", "day", "hour"} <= set(table.keys)
     time = {part: table.column(part) for part in ("year", "month", "day", "hour")}
     yield table.rebuilt(

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from hazecast.core.notes import Note
 from hazecast.readers.layout import Layout
-from hazecast.readers.table import Table, as_text
+from hazecast.readers.table import Table, joined
 from hazecast.readers.vocabulary import key
 
 STATISTIC = re.compile(r"daily(?:mean|max[18]hour)(.+)concentration")
@@ -21,13 +21,12 @@ def _statistics(table: Table) -> list[tuple[int, str]]:
 
 def _reshape(table: Table) -> Iterator[Table]:
     position, pollutant = _statistics(table)[0]
-    name = pc.utf8_trim_whitespace(as_text(table.column("localsitename", "sitename")))
-    site, instrument = (pc.utf8_trim_whitespace(as_text(table.column(word))) for word in ("siteid", "poc"))
-    site = pc.utf8_lpad(site, 9, "0")  # A spreadsheet drops the zero that begins California's ids.
+    name = table.column("localsitename", "sitename")
+    site = pc.utf8_lpad(joined(table.column("siteid")), 9, "0")  # A spreadsheet drops the zero of California's ids.
     yield table.rebuilt(
         {
             "date": table.column("date"),
-            "station_id": pc.binary_join_element_wise(name, " ", site, "-", instrument, ""),
+            "station_id": joined(name, " ", site, "-", table.column("poc")),
             "name": name,
             "area": table.column("cbsaname"),
             "latitude": table.column("sitelatitude"),

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from hazecast.core.errors import InputError
 from hazecast.readers.layout import Layout
-from hazecast.readers.table import Table, as_text, translated
+from hazecast.readers.table import Table, as_text, joined, translated
 from hazecast.readers.vocabulary import key
 
 PLACE = ("latitude", "longitude", "utc_offset_seconds")
@@ -44,8 +43,8 @@ def _reshape(table: Table) -> Iterator[Table]:
         columns = {
             name: cells for name, cells in columns.items() if key(name) not in ("locationid", "utcoffsetseconds")
         }
-        place = (as_text(whole.column(word)) for word in ("latitude", "longitude"))
-        plain = block.rebuilt({"station": pc.binary_join_element_wise(*place, ", "), **columns})
+        station = joined(whole.column("latitude"), ", ", whole.column("longitude"))
+        plain = block.rebuilt({"station": station, **columns})
         yield replace(plain, offsets=_offsets(whole))
 
 

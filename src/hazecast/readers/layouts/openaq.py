@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from hazecast.readers.layout import Layout, has_columns
-from hazecast.readers.table import Column, Table, as_text, distinct, translated
+from hazecast.readers.table import Column, Table, as_text, distinct, joined, translated
 
 EU = "AT BE BG HR CY CZ DK EE FI FR DE GR HU IE IT LV LT LU MT NL PL PT RO SK SI ES SE IS LI NO CH"
 STANDARDS = {"CN": "cn", "US": "us", "IN": "in", "GB": "uk"} | dict.fromkeys(EU.split(), "eu")
@@ -15,10 +15,9 @@ STANDARDS = {"CN": "cn", "US": "us", "IN": "in", "GB": "uk"} | dict.fromkeys(EU.
 
 def _station(table: Table) -> Column:
     """Name a station as the archive does, with its id after its name, so that downloads of both kinds join."""
-    name, number = as_text(table.column("locationname", "location")), as_text(table.column("locationid"))
-    if "locationid" not in table.keys or "sensorsid" in table.keys or "sensorid" in table.keys:
-        return name
-    return pc.binary_join_element_wise(pc.utf8_trim_whitespace(name), pc.utf8_trim_whitespace(number), "-")
+    name = table.column("locationname", "location")
+    in_archive = "sensorsid" in table.keys or "sensorid" in table.keys
+    return name if in_archive or "locationid" not in table.keys else joined(name, "-", table.column("locationid"))
 
 
 def _reshape_file(table: Table) -> Iterator[Table]:

@@ -1,15 +1,15 @@
 """Defra's UK-AIR: after each value comes its status and its unit, in one cell or in two."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
+from hazecast.core.errors import InputError
+from hazecast.core.variables import VARIABLES
 from hazecast.readers.layout import Layout
-from hazecast.readers.table import Table, as_text, distinct, translated
-from hazecast.readers.vocabulary import VARIABLE_WORDS, key
-
-_KNOWN = {word for words in VARIABLE_WORDS.values() for word in words.split()}
+from hazecast.readers.table import Column, Table, as_text, distinct, translated
+from hazecast.readers.vocabulary import MEANINGS, key
 
 
 def _recognise(table: Table) -> bool:
@@ -22,21 +22,27 @@ def _recognise(table: Table) -> bool:
 
 def _reshape(table: Table) -> Iterator[Table]:
     """Yield a plain table for each station. Several may stand side by side, each named over its first column."""
-    stations: dict[str, dict[str, pa.Array | str]] = {}
-    for position, name in enumerate(table.header[:-1]):
-        if table.keys[position + 1] != "status":
+    stations: dict[str, dict[str, Column | str]] = {}
+    for position, (word, following) in enumerate(pairwise([*table.keys, ""])):
+        if word in ("date", "time", "status", "unit"):
             continue
         about = _about(table, position)
         columns = stations.setdefault(about.get("station", ""), {"date": table.column("date"), **about})
-        if table.keys[position] in _KNOWN and table.keys[position] not in map(key, columns):
+        if word in columns:  # A second instrument for the same pollutant.
+            columns[f"second {table.header[position]}"] = ""
+        elif MEANINGS.get(word, ("",))[0] not in VARIABLES:
+            columns[table.header[position]] = ""
+        elif following == "status":
             columns |= _measured(table, position)
-        elif table.keys[position] not in _KNOWN:
-            columns[name] = ""
+        else:
+            raise InputError(
+                f"{table.name}: no status follows {table.header[position]}. Keep the columns as downloaded."
+            )
     for columns in stations.values():
         yield table.rebuilt(columns | ({"time": table.column("time")} if "time" in table.keys else {}))
 
 
-def _measured(table: Table, position: int) -> dict[str, pa.Array]:
+def _measured(table: Table, position: int) -> dict[str, Column]:
     word, status = table.keys[position], pc.utf8_trim_whitespace(as_text(table.cells.column(position + 1)))
     apart = table.keys[position + 2 : position + 3] == ["unit"]
     unit = table.cells.column(position + 2) if apart else pc.replace_substring_regex(status, r"^\S*\s*", "")

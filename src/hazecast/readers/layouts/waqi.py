@@ -8,6 +8,7 @@ from hazecast.core.notes import Note
 from hazecast.readers.layout import Layout
 from hazecast.readers.stamps import DateRule, read_stamps
 from hazecast.readers.table import Table, distinct
+from hazecast.readers.vocabulary import MEANINGS, split_header
 
 POLLUTANTS = ("pm25", "pm10", "o3", "no2", "so2", "co")
 EARLIEST_DAYS = 12
@@ -16,7 +17,8 @@ EARLIEST_DAYS = 12
 def _recognise(table: Table) -> bool:
     """Look for whole numbers, and two of three signs, since a spreadsheet that saves the file again erases one."""
     names = [name.strip().lower() for name in table.header if name.strip()]
-    if "date" not in names or not set(names) & set(POLLUTANTS) or set(names) - {"date", *POLLUTANTS, "aqi", "psi"}:
+    others = {split_header(name)[0] for name in set(names) - {"date", "aqi", *POLLUTANTS}}
+    if "date" not in names or not set(names) & set(POLLUTANTS) or others & MEANINGS.keys():
         return False
     dates = [text for text in distinct(table.column("date").slice(0, 40))[1] if text]
     signs = (
@@ -35,7 +37,6 @@ def _recognise(table: Table) -> bool:
 WAQI = Layout(
     "WAQI",
     _recognise,
-    columns={"psi": "ignore"},
     units=dict.fromkeys(POLLUTANTS, "index"),
     standard="us",
     note=Note(
