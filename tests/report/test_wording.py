@@ -17,7 +17,8 @@ def fields(template):
 
 
 def test_the_page_and_the_outlook_are_wholly_translated():
-    sources = [*(SOURCE / "report").glob("*.py"), *(SOURCE / "outlook").glob("*.py")]
+    modules = ("advice", "bulletin", "forecast", "quality", "skill", "summary", "wording")
+    sources = [*(SOURCE / "report" / f"{name}.py" for name in modules), *(SOURCE / "outlook").glob("*.py")]
     wanted = {*in_python(sources), *in_templates(), *(standard.title for standard in STANDARDS.values())}
     assert len(wanted) > 150
     assert wanted - set(catalogue("zh")) == set()

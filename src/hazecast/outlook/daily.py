@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from hazecast.core.forecast import Forecast
-from hazecast.core.notes import Note
+from hazecast.core.notes import Note, listed
 from hazecast.core.observations import Observations
 from hazecast.outlook.days import path_statistics
-from hazecast.outlook.inputs import REPORTED, Input, daily_inputs, few, input_notes, labels
+from hazecast.outlook.inputs import REPORTED, Input, daily_inputs, input_notes, labels
 from hazecast.outlook.observed import take_highest_monitor
 from hazecast.outlook.reasons import explain
 from hazecast.outlook.tiers import DEFAULT_TIERS, Tier, warnings_for
@@ -116,7 +116,9 @@ def daily_outlook(
         notes += input_notes(variables, forecast.step, standard, "day")
         notes += _thin_station_notes(forecast, assessment)
     if silent := [name for name, empty in zip(forecast.stations, np.isnan(median).all(axis=0), strict=True) if empty]:
-        notes.append(Note("No outlook for {stations}: nothing that the index reads is forecast.", stations=few(silent)))
+        notes.append(
+            Note("No outlook for {stations}: nothing that the index reads is forecast.", stations=listed(silent))
+        )
     if (exempt & (median > standard.threshold("elevated"))).any():
         notes.append(Note("Days led by ozone raise no warning: this standard's tiers are for other episodes."))
     if standard.area == "highest" and area in forecast.stations:
@@ -169,7 +171,7 @@ def _thin_station_notes(forecast: Forecast, assessment: Assessment) -> list[Note
         Note(
             "The index goes without {pollutants} at {stations}.",
             pollutants=labels(pollutants),
-            stations=few([forecast.stations[row] for row in rows]),
+            stations=listed([forecast.stations[row] for row in rows]),
         )
         for rows, pollutants in groups.items()
     ]

@@ -1,6 +1,6 @@
 """Which variable feeds which scale of a standard, and what must be said about that."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +12,6 @@ from hazecast.standards import Standard
 from hazecast.standards.averaging import Days, daily_statistic
 from hazecast.standards.engine import Statistics
 from hazecast.standards.model import Averaging, Capture
-
-NAMES_IN_A_NOTE = 8
 
 
 @dataclass(frozen=True)
@@ -80,12 +78,6 @@ def daily_statistics(
 
 def labels(variables: Iterable[str]) -> str:
     return ", ".join(dict.fromkeys(VARIABLES[name].label for name in variables))
-
-
-def few(names: Sequence[str]) -> str:
-    """List the first names, and count the rest."""
-    more = len(names) - NAMES_IN_A_NOTE
-    return ", ".join(names[:NAMES_IN_A_NOTE]) + (f" (+{more})" if more > 0 else "")
 
 
 def input_notes(variables: Collection[str], step: Step, standard: Standard, period: Step) -> list[Note]:

@@ -7,9 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from hazecast.core.notes import Note
+from hazecast.core.notes import Note, listed
 from hazecast.outlook import DEFAULT_TIERS, Outlook
-from hazecast.outlook.inputs import few
 from hazecast.report.advice import ADVICE, sensitive_to
 from hazecast.report.wording import Wording
 from hazecast.standards import Level, Standard
@@ -154,7 +153,7 @@ class Summary:
     def _station_warnings(self) -> list[str]:
         warned = _warned(self.table)["station"].unique().tolist()
         if self.place and warned and self.place not in warned:
-            return [self.say("The area has no warning, but a tier is reached at {stations}.", stations=few(warned))]
+            return [self.say("The area has no warning, but a tier is reached at {stations}.", stations=listed(warned))]
         return []
 
     def _heavy_days(self) -> str:
@@ -194,7 +193,7 @@ class Summary:
         for tier, warned in _warned(self._focus).groupby("warning"):
             text = self.spans(sorted(set(warned["date"])))
             if not self.place:
-                text = self.say("{text}, at {station}", text=text, station=few(list(warned["station"].unique())))
+                text = self.say("{text}, at {station}", text=text, station=listed(list(warned["station"].unique())))
             alerts.append(Alert(str(tier), self._tier_title(str(tier)), text))
         return sorted(alerts, key=lambda alert: -rank.get(alert.tier, -1))
 
