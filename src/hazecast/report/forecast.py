@@ -14,7 +14,7 @@ from hazecast.outlook import Outlook
 from hazecast.report.advice import ADVICE
 from hazecast.report.charts import fan_chart
 from hazecast.report.page import render
-from hazecast.report.quality import RECENT_DAYS, set_aside, station_quality
+from hazecast.report.quality import RECENT_DAYS, station_quality
 from hazecast.report.skill import Skill
 from hazecast.report.summary import Day, Summary
 from hazecast.report.wording import Wording
@@ -79,7 +79,7 @@ def forecast_page(
         summary=summary,
         standard=summary.standard,
         history=history,
-        issue_times=(forecasts["issue_time"].min(), forecasts["issue_time"].max()),
+        first_issue=forecasts["issue_time"].min(),
         cautions=cautions,
         notes=remarks[:MOST_NOTES],
         notes_left_out=len(remarks[MOST_NOTES:]),
@@ -88,12 +88,11 @@ def forecast_page(
         panels=[station_panel(name, issue, summary, record) for name in shown],
         station_count=len(stations),
         statistics=_statistic_columns(summary),
-        hindsight=observed is not None,
+        hindsight=record.end > history.end,
         skill=Skill(scores, history.step, say) if scores else None,
         variables=variables,
         quality=quality[:MOST_STATIONS],
         recent_days=RECENT_DAYS,
-        set_aside=set_aside(history),
     )
 
 

@@ -7,17 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hazecast.core.clock import STEPS_PER_DAY
-from hazecast.core.notes import Note
-from hazecast.core.observations import Flag, Observations
+from hazecast.core.observations import Observations
 
 RECENT_DAYS = 30
-SET_ASIDE = {
-    Flag.SENTINEL: Note("placeholders such as -999"),
-    Flag.REJECTED: Note("marked invalid by the publisher"),
-    Flag.IMPOSSIBLE: Note("physically impossible"),
-    Flag.UNREADABLE: Note("not numbers"),
-    Flag.IMPLAUSIBLE_UNIT: Note("in an implausible unit"),
-}
 
 
 @dataclass(frozen=True)
@@ -44,9 +36,3 @@ def station_quality(history: Observations, variables: Sequence[str]) -> list[Sta
         )
         for row in np.argsort(overall, kind="stable")
     ]
-
-
-def set_aside(history: Observations) -> dict[Note, int]:
-    """Count the values of the whole record that were not used, by reason."""
-    counts = {reason: int(np.count_nonzero(history.flags == flag.value)) for flag, reason in SET_ASIDE.items()}
-    return {reason: count for reason, count in counts.items() if count}

@@ -159,7 +159,7 @@ class Summary:
     def _heavy_days(self) -> str:
         rows = self._focus
         if called := sorted(set(rows.loc[rows["heavy"], "date"])):
-            return self.say("Heavy pollution is called for {dates}.", dates=self.spans(called))
+            return self.say("Prepare for heavy pollution: {dates}.", dates=self.spans(called))
         likeliest = rows.iloc[rows["p_heavy"].argmax()]
         if likeliest["p_heavy"] < UNLIKELY:
             return self.say("Heavy pollution is unlikely on any day.")
