@@ -9,10 +9,11 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from hazecast.trees.cases import Cases
 from hazecast.trees.classifier import C45Classifier
 from hazecast.trees.growth import grow
 from hazecast.trees.pruning import prunings
-from hazecast.trees.tree import Cases, compacted
+from hazecast.trees.tree import compacted
 from tests.trees import weka
 
 POLLUTANTS = ["pm25", "pm10", "so2", "no2", "o3", "co"]

@@ -47,15 +47,15 @@ class Annealing:
         rng = np.random.default_rng(seed)
         tally = Tally(objective)
         tally(space.sample(rng))
-        temperature = self._calibrate(tally, space, rng) if self.start is None else self.start
+        start = self._calibrate(tally, space, rng) if self.start is None else self.start
+        temperatures = np.repeat(start * self.cooling ** np.arange(self.temperatures), self.moves)
+        # Δ ≤ −T·ln r is the test r ≤ exp(−Δ/T), with no division by a temperature near zero.
+        allowances = temperatures * rng.standard_exponential(len(temperatures))
         state, value = tally.best, tally.value
-        for _ in track(range(self.temperatures), "Annealing, temperatures"):
-            # Δ ≤ −T·ln r is the test r ≤ exp(−Δ/T), and holds no division by a temperature near zero.
-            for allowance in (temperature * rng.standard_exponential(self.moves)).tolist():
-                candidate = space.neighbour(state, rng)
-                if (candidate_value := tally(candidate)) <= value + allowance:
-                    state, value = candidate, candidate_value
-            temperature *= self.cooling
+        for allowance in track(allowances.tolist(), "Annealing moves"):
+            candidate = space.neighbour(state, rng)
+            if (candidate_value := tally(candidate)) <= value + allowance:
+                state, value = candidate, candidate_value
         return tally.result()
 
     def _calibrate(self, tally: Tally[State], space: Space[State], rng: np.random.Generator) -> float:

@@ -11,9 +11,10 @@ from sklearn.utils import Tags, check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
+from hazecast.trees.cases import Cases
 from hazecast.trees.growth import grow
 from hazecast.trees.pruning import prunings
-from hazecast.trees.tree import Cases, class_shares, compacted
+from hazecast.trees.tree import class_shares, compacted
 
 Criterion = Literal["gain_ratio", "gini"]
 

@@ -12,19 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hazecast.trees.tree import (
-    LEAF,
-    TOLERANCE,
-    Cases,
-    Group,
-    Tree,
-    allocating_part,
-    compacted,
-    divide,
-    kernel,
-    part,
-    tally,
-)
+from hazecast.trees.cases import Cases, Group, divide, label_of, rank_of, row_of
+from hazecast.trees.compiling import allocating_part, kernel, part
+from hazecast.trees.tree import LEAF, TOLERANCE, Tree, compacted, tally
 
 SLACK = 1e-3  # How far a gain may lie below the mean, and how many errors a subtree must save.
 
@@ -41,7 +31,7 @@ class _Node(NamedTuple):
     order: np.ndarray  # (feature, case), as in `Cases`.
     weight: np.ndarray  # By row.
     counts: np.ndarray  # (3, class): at the node, below a cut and above it.
-    logs: np.ndarray  # n·log2(n) by n, which is quicker to look up than to compute; empty if weights are fractions.
+    logs: np.ndarray  # n·log2(n) by n, which is quicker to look up than to compute; empty unless all weights are 1.
 
 
 def grow(cases: Cases, min_cases: int, gini: bool = False) -> Tree:
@@ -64,7 +54,7 @@ def _log_table(bits: int) -> np.ndarray:
 def _grow(cases: Cases, everyone: Group, settings: _Settings, logs: np.ndarray) -> list[np.ndarray]:
     """Return each node as its feature, threshold, first child and class counts."""
     weight, counts = np.empty(len(cases.labels)), np.empty((3, cases.classes))
-    candidates = np.empty((len(cases.columns), 3))
+    candidates, ways = np.empty((len(cases.columns), 3)), np.empty(len(weight), np.uint8)
     nodes = [_new_leaf(cases, everyone)]
     pending = [(nodes[0], cases.order, everyone)]
     while pending:
@@ -81,10 +71,10 @@ def _grow(cases: Cases, everyone: Group, settings: _Settings, logs: np.ndarray) 
         feature, cut = _best_test(cases, _Node(order, weight, counts, logs[: len(logs) * whole]), settings, candidates)
         if feature != LEAF:
             values = cases.columns[feature]
-            threshold = _threshold(values, cases.order[feature], order[feature, cut], order[feature, cut + 1])
+            threshold = _threshold(values, cases.order[feature], order[feature, cut : cut + 2])
             node[0], node[1], node[2] = feature, threshold, len(nodes)
             sides = divide(values, threshold, (rows, weights))
-            orders = _divide_order(values, threshold, order, len(sides[0][0]), len(sides[1][0]))
+            orders = _divide_order(order, sides[0][0], sides[1][0], ways)
             for side in range(2):
                 nodes.append(_new_leaf(cases, sides[side]))
                 pending.append((nodes[-1], orders[side], sides[side]))
@@ -106,7 +96,7 @@ def _best_test(cases: Cases, node: _Node, settings: _Settings, candidates: np.nd
     """Choose a feature and a cut: the first of highest score, among gains of at least the mean."""
     gains, useful = 0.0, 0
     for feature in range(len(candidates)):
-        gain, score, cut = _best_cut(cases.columns[feature], node.order[feature], cases.labels, node, settings)
+        gain, score, cut = _best_cut(cases.columns[feature], node.order[feature], node, settings)
         candidates[feature, 0], candidates[feature, 1], candidates[feature, 2] = gain, score, cut
         gains += gain
         useful += gain > 0
@@ -118,33 +108,31 @@ def _best_test(cases: Cases, node: _Node, settings: _Settings, candidates: np.nd
 
 
 @part
-def _best_cut(
-    values: np.ndarray, order: np.ndarray, labels: np.ndarray, node: _Node, settings: _Settings
-) -> tuple[float, float, int]:
+def _best_cut(values: np.ndarray, order: np.ndarray, node: _Node, settings: _Settings) -> tuple[float, float, int]:
     """Return a feature's gain, its score, and the place in `order` of the last case below its first best cut.
 
     The score is the gain ratio, or the fall in the Gini index.
     """
     below, above, weight, logs, gini = node.counts[1], node.counts[2], node.weight, node.logs, settings.gini
-    for label in range(len(below)):
-        below[label], above[label] = 0.0, node.counts[0, label]
+    for i in range(len(below)):
+        below[i], above[i] = 0.0, node.counts[0, i]
     total = known = tally(above)[0]
     stop = len(order)
-    while stop and np.isnan(values[order[stop - 1]]):
+    while stop and np.isnan(values[row_of(order[stop - 1])]):
         stop -= 1
-        above[labels[order[stop]]] -= weight[order[stop]]
-        known -= weight[order[stop]]
+        above[label_of(order[stop])] -= weight[row_of(order[stop])]
+        known -= weight[row_of(order[stop])]
 
     least = settings.min_cases if gini else max(settings.min_cases, min(0.1 * known / settings.classes, 25.0))
     before = _impurity(above, known, gini, logs)
     gain = low = best_low = 0.0
     best = admissible = 0
     for i in range(stop - 1):
-        row = order[i]
-        below[labels[row]] += weight[row]
-        above[labels[row]] -= weight[row]
-        low += weight[row]
-        if values[row] < values[order[i + 1]] and min(low, known - low) > least - TOLERANCE:
+        label, moved = label_of(order[i]), 1.0 if len(logs) else weight[row_of(order[i])]
+        below[label] += moved
+        above[label] -= moved
+        low += moved
+        if rank_of(order[i]) < rank_of(order[i + 1]) and min(low, known - low) > least - TOLERANCE:
             admissible += 1
             fall = before - _impurity(below, low, gini, logs) - _impurity(above, known - low, gini, logs)
             if fall > (gain + TOLERANCE) * total:
@@ -174,32 +162,41 @@ def _bits(weight: float, logs: np.ndarray) -> float:
 
 
 @part
-def _threshold(values: np.ndarray, order: np.ndarray, below: int, above: int) -> float:
-    """Return the largest training value that is not above the midpoint of two cases."""
+def _threshold(values: np.ndarray, order: np.ndarray, pair: np.ndarray) -> float:
+    """Return the largest training value that is not above the midpoint of a pair of entries."""
+    below, above = values[row_of(pair[0])], values[row_of(pair[1])]
     # The tolerance lets 1.2 count as the midpoint of 1.1 and 1.3, whatever the rounding.
-    middle = values[below] + (values[above] / 2 - values[below] / 2) * (1 + TOLERANCE)
+    middle = below + (above / 2 - below / 2) * (1 + TOLERANCE)
     first, stop = 0, len(order)
     while stop - first > 1:
         probe = (first + stop) // 2
-        if values[order[probe]] <= middle and values[order[probe]] < values[above]:
+        value = values[row_of(order[probe])]
+        if value <= middle and value < above:
             first = probe
         else:
             stop = probe
-    return values[order[first]]
+    return values[row_of(order[first])]
 
 
 @allocating_part
 def _divide_order(
-    values: np.ndarray, threshold: float, order: np.ndarray, lows: int, highs: int
+    order: np.ndarray, lows: np.ndarray, highs: np.ndarray, ways: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Divide every feature's sorted cases as `divide` does, so that both sides stay sorted."""
+    """Divide every feature's sorted cases into the rows `lows` and `highs`, so that both sides stay sorted."""
+    for row in highs:
+        ways[row] = 0
+    for row in lows:
+        ways[row] = 1
+    for row in highs:
+        ways[row] += 2  # A case with an unknown value has both bits.
     # Each side has a spare row for the last write, which may not advance.
-    low, high = np.empty((len(order) + 1, lows), np.uint32), np.empty((len(order) + 1, highs), np.uint32)
+    low, high = np.empty((len(order) + 1, len(lows)), order.dtype), np.empty((len(order) + 1, len(highs)), order.dtype)
     i = j = np.uint64(0)
-    for row in order.flat:
-        low.flat[i] = high.flat[j] = row
-        i += np.uint64(not values[row] > threshold)
-        j += np.uint64(not values[row] <= threshold)
+    for entry in order.flat:
+        way = ways[row_of(entry)]
+        low.flat[i] = high.flat[j] = entry
+        i += np.uint64(way & 1)
+        j += np.uint64(way >> 1)
     return low[:-1], high[:-1]
 
 

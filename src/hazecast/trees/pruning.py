@@ -16,7 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hazecast.trees.tree import LEAF, TOLERANCE, Cases, Group, Tree, allocating_part, divide, kernel, part, tally, walk
+from hazecast.trees.cases import Cases, Group, divide
+from hazecast.trees.compiling import allocating_part, kernel, part
+from hazecast.trees.tree import LEAF, TOLERANCE, Tree, tally, walk
 
 MARGIN = 0.1 + TOLERANCE  # The simpler tree wins unless it is expected to make this many more errors.
 

@@ -1,25 +1,14 @@
-"""A binary tree as flat arrays, and the ways that cases travel through it.
-
-Kernels take cases by column, shaped (feature, case), with NaN for an unknown value.
-"""
+"""A binary tree as flat arrays."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numba
 import numpy as np
-from numba.extending import register_jitable
+
+from hazecast.trees.compiling import kernel, part
 
 LEAF = -1
 TOLERANCE = 1e-6  # J48 takes numbers this close as equal, which decides its ties.
-
-# Division needs no check for zero, and without the GIL threads can share the folds of a search.
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
-# Parts of kernels are compiled into their callers. Those that allocate nothing count no references.
-part = register_jitable(error_model="numpy", _nrt=False, forceinline=True)
-allocating_part = register_jitable(error_model="numpy", _nrt=True)
-
-Group = tuple[np.ndarray, np.ndarray]  # The rows of some cases, and their weights.
 
 
 class Tree(NamedTuple):
@@ -58,30 +47,6 @@ class Tree(NamedTuple):
         return "\n".join(filter(None, lines))
 
 
-class Cases(NamedTuple):
-    """Training cases. `order[f]` sorts them by feature f, unknown values last; labels count from 0."""
-
-    columns: np.ndarray
-    order: np.ndarray
-    labels: np.ndarray
-    weights: np.ndarray
-    classes: int
-
-    @classmethod
-    def of(cls, rows: np.ndarray, labels: np.ndarray, classes: int, weights: np.ndarray | None = None) -> "Cases":
-        """Lay out a (case, feature) matrix for the kernels. This is the only sort that a tree needs."""
-        columns = np.array(rows.T, dtype=float, order="C")
-        weights = np.ones(len(labels)) if weights is None else weights.astype(float)
-        return cls(columns, columns.argsort(axis=1).astype(np.uint32), labels.astype(np.uint32), weights, classes)
-
-    @property
-    def everyone(self) -> Group:
-        return np.arange(len(self.labels), dtype=np.uint32), self.weights
-
-    def with_features(self, kept: list[int]) -> "Cases":
-        return self._replace(columns=self.columns[kept], order=self.order[kept])
-
-
 @part
 def tally(counts: np.ndarray) -> tuple[float, float]:
     """Return the weight at a node, and the part of it outside the commonest class."""
@@ -89,34 +54,6 @@ def tally(counts: np.ndarray) -> tuple[float, float]:
     for count in counts:
         total, most = total + count, max(most, count)
     return total, total - most
-
-
-@allocating_part
-def divide(values: np.ndarray, threshold: float, group: Group) -> tuple[Group, Group]:
-    """Return the cases on each side of a test.
-
-    A case whose value is unknown goes both ways, its weight shared as that of the known cases is.
-    """
-    rows, weights = group
-    low, high = np.empty(len(rows), np.uint32), np.empty(len(rows), np.uint32)
-    low_weights, high_weights = np.empty(len(rows)), np.empty(len(rows))
-    lows = highs = 0
-    for i in range(len(rows)):
-        # Writing to both sides and advancing one leaves no branch to mispredict.
-        low[lows] = high[highs] = rows[i]
-        low_weights[lows] = high_weights[highs] = weights[i]
-        lows += not values[rows[i]] > threshold
-        highs += not values[rows[i]] <= threshold
-    if lows + highs > len(rows):
-        below = above = 0.0
-        for i in range(len(rows)):
-            below += weights[i] * (values[rows[i]] <= threshold)
-            above += weights[i] * (values[rows[i]] > threshold)
-        for i in range(lows):
-            low_weights[i] *= below / (below + above) if np.isnan(values[low[i]]) else 1.0
-        for i in range(highs):
-            high_weights[i] *= above / (below + above) if np.isnan(values[high[i]]) else 1.0
-    return (low[:lows], low_weights[:lows]), (high[:highs], high_weights[:highs])
 
 
 @kernel
@@ -142,7 +79,10 @@ def compacted(tree: Tree) -> Tree:
 
 
 def class_shares(tree: Tree, columns: np.ndarray) -> np.ndarray:
-    """Return each case's class probabilities. An unknown value mixes both branches by their training weight."""
+    """Return the class probabilities of cases shaped (feature, case).
+
+    An unknown value mixes both branches by their training weight.
+    """
     shares = np.zeros((columns.shape[1], tree.counts.shape[1]))
     _add_shares(tree, columns, tree.counts.sum(axis=1), shares)
     return shares

@@ -13,10 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hazecast.core.output import staged
+from hazecast.trees.cases import Cases
 from hazecast.trees.classifier import C45Classifier, Criterion
 from hazecast.trees.growth import grow
 from hazecast.trees.pruning import prunings
-from hazecast.trees.tree import Cases, Tree, class_shares
+from hazecast.trees.tree import Tree, class_shares
 
 MIN_CASES = range(2, 101)
 CONFIDENCE_PERCENT = range(1, 51)
@@ -108,10 +110,10 @@ class FoldError:
         self._pool = ThreadPoolExecutor(os.cpu_count())
         self._journal = None
         if journal:
-            journal.mkdir(parents=True, exist_ok=True)
             name = _digest([rows, codes, *(side for fold in folds for side in fold)])
             self._journal = journal / f"v{JOURNAL_FORMAT}-{criterion}-{name}.jsonl"
-            self._journal.touch()
+            with staged(journal):  # Says so at once, and plainly, if the folder cannot be written.
+                self._journal.touch()
             for line in self._journal.read_bytes().splitlines():
                 with suppress(ValueError):  # A line that an interruption cut short is scored again.
                     self._remember(*json.loads(line))

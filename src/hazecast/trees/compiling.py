@@ -1,0 +1,15 @@
+"""How the trees' loops are compiled.
+
+Numba checks its cache against a kernel's own file only. After editing a part that another file's kernel uses,
+delete this package's `__pycache__`.
+"""
+
+import numba
+from numba.extending import register_jitable
+
+# Division needs no check for zero, and without the GIL threads can share the folds of a search.
+kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+
+# Parts are compiled into the kernels that call them. Those that allocate nothing count no references.
+part = register_jitable(error_model="numpy", _nrt=False, forceinline=True)
+allocating_part = register_jitable(error_model="numpy", _nrt=True)
