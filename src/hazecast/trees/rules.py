@@ -1,0 +1,97 @@
+"""From a tree to rules that a person can read."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hazecast.trees.tree import LEAF, TOLERANCE, Tree, compacted
+
+
+class Condition(NamedTuple):
+    """`above` < value ≤ `at_most`. An unknown value meets no condition."""
+
+    feature: str
+    above: float = -math.inf
+    at_most: float = math.inf
+
+    def spelt(self, subject: str) -> str:
+        """Write the condition about `subject`.
+
+        Examples
+        --------
+        >>> Condition("pm25", 35, 75).spelt("PM2.5"), Condition("co", above=1.2).spelt("CO")
+        ('35 < PM2.5 ≤ 75', 'CO > 1.2')
+        """
+        if self.at_most == math.inf:
+            return f"{subject} > {self.above:g}"
+        return f"{'' if self.above == -math.inf else f'{self.above:g} < '}{subject} ≤ {self.at_most:g}"
+
+
+Conditions = tuple[Condition, ...]
+
+
+def cut_to(tree: Tree, leaves: int) -> Tree:
+    """Return the purest tree, by the Gini index, among those with at most `leaves` that pruning could leave."""
+    totals = tree.counts.sum(axis=1)
+    impurity = totals - (tree.counts**2).sum(axis=1) / totals
+    # For each node and each number of leaves: the least impurity below it, and the leaves that give it.
+    options: dict[int, dict[int, tuple[float, tuple[int, ...]]]] = {}
+    for node in reversed(range(len(totals))):
+        options[node] = {1: (impurity[node] + TOLERANCE, (node,))}
+        if tree.feature[node] != LEAF:
+            lows, highs = (options.pop(child).values() for child in tree.children[node])
+            for joined in ((low[0] + high[0], low[1] + high[1]) for low in lows for high in highs):
+                if (count := len(joined[1])) <= leaves:
+                    options[node][count] = min(options[node].get(count, joined), joined)
+    feature = tree.feature.copy()
+    feature[list(min(options[0].values())[1])] = LEAF
+    return compacted(tree._replace(feature=feature))
+
+
+def with_round_thresholds(tree: Tree) -> Tree:
+    """Round thresholds to whole numbers, or below 10 to two significant digits."""
+    rounded = [round(value) if abs(value) >= 10 else float(f"{value:.2g}") for value in tree.threshold]
+    return tree._replace(threshold=np.array(rounded, float))
+
+
+def leaf_conditions(tree: Tree, cases: pd.DataFrame) -> dict[int, Conditions]:
+    """Describe each leaf, from left to right, given the tree's training cases.
+
+    The tests of one feature become one range. A condition is dropped if the others already imply it in `cases`.
+    """
+    described = {}
+    pending: list[tuple[int, dict[str, Condition]]] = [(0, {})]
+    while pending:
+        node, ranges = pending.pop()
+        if tree.feature[node] == LEAF:
+            described[node] = _needed(list(ranges.values()), cases)
+            continue
+        name, threshold = cases.columns[tree.feature[node]], float(tree.threshold[node])
+        known, (low, high) = ranges.get(name, Condition(name)), tree.children[node].tolist()
+        pending.append((high, ranges | {name: known._replace(above=max(known.above, threshold))}))
+        pending.append((low, ranges | {name: known._replace(at_most=min(known.at_most, threshold))}))
+    return described
+
+
+def first_met(rules: Sequence[Conditions], cases: pd.DataFrame) -> np.ndarray:
+    """Number, from 1, the first rule whose conditions each case meets; 0 where there is none."""
+    return np.select([_met(conditions, cases) for conditions in rules], range(1, len(rules) + 1))
+
+
+def _met(conditions: Sequence[Condition], cases: pd.DataFrame) -> np.ndarray:
+    met = np.ones(len(cases), bool)
+    for feature, above, at_most in conditions:
+        met &= cases[feature].between(above, at_most, inclusive="right").to_numpy()
+    return met
+
+
+def _needed(conditions: list[Condition], cases: pd.DataFrame) -> Conditions:
+    support = _met(conditions, cases).sum()
+    for condition in tuple(conditions):
+        others = [other for other in conditions if other != condition]
+        if _met(others, cases).sum() == support:
+            conditions = others
+    return tuple(conditions)

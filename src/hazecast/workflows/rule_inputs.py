@@ -1,0 +1,96 @@
+"""What a rule may test: the air and the weather now, their recent means and trends, and the time of year."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.clock import Step
+from hazecast.core.notes import Note
+from hazecast.core.units import convert
+from hazecast.core.variables import POLLUTANTS, VARIABLES
+
+SIGNS = {"ug/m3": "µg/m³", "mg/m3": "mg/m³", "degC": "°C", "degF": "°F"}
+# The wind's components are negative when it blows from the opposite side.
+DERIVED = {
+    "north_wind": Note("wind from the north"),
+    "east_wind": Note("wind from the east"),
+    "hour": Note("hour of the day"),
+    "month": Note("month"),
+}
+
+
+class Input(NamedTuple):
+    """A variable now, its mean over the last `periods`, or its change since that many periods ago."""
+
+    variable: str
+    statistic: Literal["now", "mean", "change"] = "now"
+    periods: int = 1
+
+    @property
+    def name(self) -> str:
+        return self.variable if self.statistic == "now" else f"{self.variable}_{self.statistic}_{self.periods}"
+
+    def of(self, values: pd.Series) -> pd.Series:
+        """A mean needs half of its periods."""
+        if self.statistic == "mean":
+            # Rounding keeps the dust of a running sum from carrying a mean over a threshold.
+            return values.rolling(self.periods, min_periods=(self.periods + 1) // 2).mean().round(9)
+        return values.diff(self.periods).round(9) if self.statistic == "change" else values
+
+    def label(self, step: Step, units: Mapping[str, str]) -> Note:
+        what = DERIVED.get(self.variable) or Note(VARIABLES[self.variable].label)
+        span = Note("{count} h", count=self.periods) if step == "hour" else Note("{count}-day", count=self.periods)
+        if self.statistic == "mean":
+            what = Note("{span} mean of {what}", span=span, what=what)
+        elif self.statistic == "change":
+            what = Note("{span} change in {what}", span=span, what=what)
+        measured = "wind_speed" if self.variable.endswith("_wind") else self.variable
+        if measured not in VARIABLES or measured == "aqi":
+            return what
+        unit = units.get(measured, VARIABLES[measured].unit)
+        return Note("{what} ({unit})", what=what, unit=SIGNS.get(unit, unit))
+
+
+# A year holds only some hundred independent spells of weather, so a longer list fits chance more than it adds skill.
+AHEAD: dict[Step, tuple[Input, ...]] = {
+    "hour": (
+        *map(Input, ("aqi", "pm25", "no2", "co", "dew_point", "hour", "month")),
+        *(Input(name, "mean", 24) for name in ("aqi", "no2", "o3", "temperature", "dew_point", "relative_humidity")),
+        *(Input(name, "mean", 24) for name in ("wind_speed", "north_wind", "east_wind")),
+        Input("north_wind", "mean", 6),
+        Input("aqi", "change", 6),
+        Input("pressure", "change", 6),
+        Input("pressure", "change", 24),
+    ),
+    "day": (
+        *map(Input, ("aqi", "pm25", "no2", "co", "o3", "o3_8h", "month")),
+        *map(Input, ("temperature", "dew_point", "relative_humidity", "wind_speed", "north_wind", "east_wind")),
+        Input("aqi", "mean", 7),
+        Input("aqi", "change", 1),
+        Input("pressure", "change", 1),
+    ),
+}
+INPUTS = {item.name: item for item in (*map(Input, POLLUTANTS), *AHEAD["hour"], *AHEAD["day"])}
+
+
+def input_table(frame: pd.DataFrame, names: list[str], units: Mapping[str, str]) -> pd.DataFrame:
+    """Compute the named inputs for each period from it and earlier ones; NaN where they are not measured.
+
+    Parameters
+    ----------
+    frame : A column per variable in its canonical unit, indexed by the start of every period.
+    units : By variable, another unit to give its inputs in.
+    """
+    frame = frame.reindex(columns=list(VARIABLES))
+    for name, unit in units.items():
+        frame[name] = convert(frame[name], name, VARIABLES[name].unit, unit)
+    times, speed, angle = pd.DatetimeIndex(frame.index), frame["wind_speed"], np.radians(frame["wind_direction"])
+    angle = np.where(speed == 0, 0, angle)  # A calm often has no direction.
+    frame = frame.assign(
+        north_wind=speed * np.cos(angle), east_wind=speed * np.sin(angle), hour=times.hour, month=times.month
+    )
+    return pd.DataFrame(
+        {name: INPUTS[name].of(frame[INPUTS[name].variable]) for name in names}, frame.index, dtype=float
+    )

@@ -1,0 +1,143 @@
+"""Learning a few rules from the earlier part of a station's record, and scoring them on the later part.
+
+At a lead, a tree fitted to what happened spends its few leaves on single episodes. So a forest first says what was
+likeliest to happen, and the tree is fitted to that.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import ExtraTreesClassifier
+
+from hazecast.trees.classifier import C45Classifier
+from hazecast.trees.rules import Conditions, cut_to, first_met, leaf_conditions, with_round_thresholds
+from hazecast.trees.tree import Tree
+from hazecast.verify.events import best_threshold
+from hazecast.workflows.levels import Levels
+from hazecast.workflows.rule_inputs import AHEAD, input_table
+from hazecast.workflows.rule_set import Record, Rule, RuleSet
+
+LATER_SHARE = 0.3
+LEAST_COVERAGE = 0.9
+SEASONS_SEEN = pd.Timedelta(days=730)  # A month that was seen only once stands for its episodes, not for a season.
+LEAST_SUPPORT = 0.3  # At a lead, as a share of what equal rules would each cover.
+FOREST_LEAF = 0.01  # As a share of the periods.
+CHANGE_MARGIN = 0.05  # Another level must be this much likelier than the present one.
+
+
+@dataclass(frozen=True, eq=False)
+class LearntRules:
+    """Rules with the tree that they were read from, and their scores on later periods.
+
+    Attributes
+    ----------
+    features : The name of each column that the tree may test.
+    leaves : The tree's node for each rule.
+    scores : Columns `model count accuracy pod far csi`; the last three are for the elevated levels.
+    """
+
+    rule_set: RuleSet
+    tree: Tree
+    features: list[str]
+    leaves: list[int]
+    scores: pd.DataFrame
+    notes: list[str]
+
+
+def learn(levels: Levels, lead: int, most: int, units: Mapping[str, str], seed: int) -> LearntRules:
+    """Learn at most `most` rules. The later periods play no part in any choice."""
+    frame = levels.frame
+    if lead:
+        cases, targets = levels.cases(input_table(frame, [item.name for item in AHEAD[levels.step]], units), lead)
+    else:
+        complete, targets = levels.complete_cases(0)
+        cases = input_table(frame, list(complete.columns), units).loc[complete.index]
+    first_later = round(len(cases) * (1 - LATER_SHARE))
+    earlier, later = slice(max(first_later - lead, 0)), slice(first_later, None)  # No target lies among the later.
+    notes = [*levels.notes, *levels.check(targets["later"][earlier])]
+    cases = cases[_usable(cases[earlier])]
+
+    taught, classifier = targets["later"][earlier], C45Classifier()
+    if lead:
+        taught = _likeliest(cases[earlier], targets[earlier], seed)
+        classifier = C45Classifier(max(round(LEAST_SUPPORT * len(taught) / most), 2), None, "gini")
+    tree = with_round_thresholds(cut_to(classifier.fit(cases[earlier], taught).tree_, most))
+    conditions = leaf_conditions(tree, cases[earlier])
+    targets = targets.assign(rule=first_met(list(conditions.values()), cases), taught=taught)
+    rules = _rules(list(conditions.values()), targets[earlier], targets[later], levels.elevated, may_stay=lead > 0)
+    rule_set = RuleSet(
+        levels.station, levels.step, lead, levels.standard.name, levels.reported, levels.elevated, dict(units), rules
+    )
+    notes.append(f"The rules were learnt on {_span(targets[earlier])}, and are scored on {_span(targets[later])}.")
+    if silent := (targets["rule"][later] == 0).sum():
+        notes.append(f"In {silent:,} later {levels.step}s an input is missing, so no rule fires and none is scored.")
+    scores = _scores(rule_set, levels, targets[later].query("rule > 0"), targets["later"][earlier].mode()[0])
+    return LearntRules(rule_set, tree, list(cases.columns), list(conditions), scores, notes)
+
+
+def _usable(cases: pd.DataFrame) -> list[str]:
+    """Name the inputs that are nearly always known, so that a rule nearly always fires."""
+    seasonal = cases.index[-1] - cases.index[0] >= SEASONS_SEEN
+    return [
+        name for name in cases.columns if cases[name].notna().mean() >= LEAST_COVERAGE and (seasonal or name != "month")
+    ]
+
+
+def _likeliest(cases: pd.DataFrame, targets: pd.DataFrame, seed: int) -> pd.Series:
+    forest = ExtraTreesClassifier(min_samples_leaf=FOREST_LEAF, max_features=0.4, random_state=seed)
+    chances = forest.fit(cases, targets["later"]).predict_proba(cases)
+    chances += CHANGE_MARGIN * (forest.classes_ == targets[["now"]].to_numpy())
+    return pd.Series(forest.classes_[chances.argmax(axis=1)], cases.index)
+
+
+def _rules(
+    conditions: list[Conditions], earlier: pd.DataFrame, later: pd.DataFrame, elevated: int, may_stay: bool
+) -> tuple[Rule, ...]:
+    """Give each rule its outcome and its warning from the earlier periods, and its record in both."""
+    numbers = range(1, len(conditions) + 1)
+    outcomes = {number: _outcome(earlier[earlier["rule"] == number], may_stay) for number in numbers}
+
+    def answered(periods: pd.DataFrame) -> pd.DataFrame:
+        periods = periods[periods["rule"] > 0]
+        answer = periods["rule"].map(outcomes).astype(float).fillna(periods["now"])
+        return periods.assign(
+            called=answer >= elevated, right=answer == periods["later"], elevated=periods["later"] >= elevated
+        )
+
+    def record(periods: pd.DataFrame, number: int) -> Record:
+        own = periods[periods["rule"] == number]
+        return Record(len(own), int(own["right"].sum()), int(own["elevated"].sum()))
+
+    earlier, later = answered(earlier), answered(later)
+    # An elevated answer is a warning already. A rule warns besides if its other periods turn elevated often enough.
+    risks = earlier[~earlier["called"]].groupby("rule")["elevated"].mean()
+    threshold = best_threshold(earlier["rule"].map(risks).mask(earlier["called"], 1), earlier["elevated"])
+    return tuple(
+        Rule(own, outcomes[n], bool(risks.get(n, 0) >= threshold), record(earlier, n), record(later, n))
+        for n, own in zip(numbers, conditions, strict=True)
+    )
+
+
+def _outcome(periods: pd.DataFrame, may_stay: bool) -> int | None:
+    """Return the level that a rule was taught most often, or None if that was the level of the moment."""
+    counts = periods["taught"].value_counts()
+    if counts.empty or (may_stay and (periods["taught"] == periods["now"]).sum() >= counts.max()):
+        return None
+    return int(counts.index[0])
+
+
+def _scores(rule_set: RuleSet, levels: Levels, later: pd.DataFrame, commonest: int) -> pd.DataFrame:
+    fired, observed = rule_set.apply(levels.frame).loc[later.index], later["later"]
+    answers = fired["level"].to_numpy(int)
+    scores = {"rules": levels.skill(observed, answers)}
+    if rule_set.lead:
+        scores["rules, with their warnings"] = levels.skill(observed, answers, fired["warning"].to_numpy(bool))
+        scores["persistence"] = levels.skill(observed, later["now"].to_numpy())
+    scores["commonest level"] = levels.skill(observed, np.full(len(observed), commonest))
+    return pd.DataFrame([{"model": model, **skill} for model, skill in scores.items()])
+
+
+def _span(periods: pd.DataFrame) -> str:
+    return f"{periods.index[0]:%Y-%m-%d} to {periods.index[-1]:%Y-%m-%d}"

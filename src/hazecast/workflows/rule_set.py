@@ -1,0 +1,162 @@
+"""Rules as data: what they say, which of them fires, and their file."""
+
+import json
+import math
+from dataclasses import asdict, dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hazecast.core.clock import STEPS_PER_DAY, Step
+from hazecast.core.errors import InputError
+from hazecast.core.notes import Note
+from hazecast.core.units import convert
+from hazecast.core.variables import VARIABLES
+from hazecast.standards import get_standard
+from hazecast.trees.rules import Condition, Conditions, first_met
+from hazecast.workflows.rule_inputs import INPUTS, input_table
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Record:
+    """Counts of the periods in which a rule fired, was right, and was followed by an elevated level."""
+
+    support: int
+    right: int
+    elevated: int
+
+    def share(self, count: int) -> float:
+        return count / self.support if self.support else math.nan
+
+
+@dataclass(frozen=True)
+class Rule:
+    """If all conditions hold, expect `level`; None expects the level that there is now.
+
+    Attributes
+    ----------
+    warns : Elevated levels follow often enough to warn of them, though a lower level is the likeliest.
+    earlier, later : How it did on the periods that it was learnt from, and on those after them.
+    """
+
+    conditions: Conditions
+    level: int | None
+    warns: bool
+    earlier: Record
+    later: Record
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    """Rules for one station's level `lead` periods ahead. The first whose conditions all hold fires.
+
+    Attributes
+    ----------
+    reported : Whether they were learnt on the files' own AQI.
+    elevated : The lowest level that a warning is of.
+    units : The unit of each variable whose thresholds are not in its canonical one.
+    """
+
+    station: str
+    step: Step
+    lead: int
+    standard: str
+    reported: bool
+    elevated: int
+    units: dict[str, str]
+    rules: tuple[Rule, ...]
+
+    def inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Compute what the rules test, from a `Levels.frame`."""
+        names = dict.fromkeys(condition.feature for rule in self.rules for condition in rule.conditions)
+        return input_table(frame, list(names), self.units)
+
+    def apply(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Return each period's `rule` (from 1), its `level` and its `warning`; all empty where none fires."""
+        number = first_met([rule.conditions for rule in self.rules], self.inputs(frame))
+        level = np.array([np.nan, *(rule.level or np.nan for rule in self.rules)])[number]
+        warning = np.array([False, *(rule.warns for rule in self.rules)])[number]
+        table = pd.DataFrame({"rule": number, "level": level, "warning": warning}, frame.index)
+        table["level"] = table["level"].fillna(frame["level"])
+        table["warning"] |= table["level"] >= self.elevated
+        fires = (table["rule"] > 0) & table["level"].notna()
+        return table.astype({"rule": "Int64", "level": "Int64", "warning": "boolean"}).where(fires, axis=0)
+
+    def label(self, feature: str) -> Note:
+        return INPUTS[feature].label(self.step, self.units)
+
+    def condition_text(self, rule: Rule) -> Note:
+        parts = [Note(one.spelt("{what}"), what=self.label(one.feature)) for one in rule.conditions]
+        return reduce(lambda first, last: Note("{first} and {last}", first=first, last=last), parts or [Note("always")])
+
+    def outcome_text(self, rule: Rule) -> Note:
+        outcome = Note("level {level}", level=rule.level) if rule.level else Note("the same level as now")
+        if rule.warns:
+            return Note("{outcome}, with a risk of level {level} or above", outcome=outcome, level=self.elevated)
+        return outcome
+
+    def to_table(self) -> pd.DataFrame:
+        """Return a row per rule. `precision` and `elevated` are shares of its support."""
+        rows = []
+        for number, rule in enumerate(self.rules, start=1):
+            row = {"rule": number, "if": str(self.condition_text(rule)), "then": str(self.outcome_text(rule))}
+            row |= {"level": rule.level, "warns": rule.warns}
+            for name, record in (("earlier", rule.earlier), ("later", rule.later)):
+                row[f"{name}_support"] = record.support
+                row[f"{name}_precision"] = record.share(record.right)
+                row[f"{name}_elevated"] = record.share(record.elevated)
+            rows.append(row)
+        return pd.DataFrame(rows).astype({"level": "Int64"})
+
+    def save(self, path: Path) -> None:
+        """Write JSON, in which a condition has only the bounds that it needs."""
+        saved = {"format": FORMAT, **asdict(self)}
+        for rule in saved["rules"]:
+            rule["conditions"] = [
+                {key: value for key, value in condition._asdict().items() if value not in (-math.inf, math.inf)}
+                for condition in rule["conditions"]
+            ]
+        path.write_text(json.dumps(saved, ensure_ascii=False, indent=1), encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: Path) -> "RuleSet":
+        """Read what `save` wrote, and what a forecaster may have edited since."""
+        remedy = "Give the rules.json that `hazecast rules` wrote."
+        try:
+            saved = json.loads(path.read_bytes())
+            if saved["format"] != FORMAT:
+                raise ValueError(f"its format is {saved['format']}, and this version of hazecast reads {FORMAT}")
+            return _parsed(saved)
+        except OSError as error:
+            raise InputError(f"{path}: cannot read it ({error.strerror}). {remedy}") from error
+        except KeyError as error:
+            raise InputError(f"{path.name}: {error} is missing or unknown. {remedy}") from error
+        except (ValueError, TypeError, AttributeError) as error:
+            raise InputError(f"{path.name}: not a file of rules ({str(error).rstrip('.')}). {remedy}") from error
+
+
+def _parsed(saved: dict[str, Any]) -> RuleSet:
+    standard = get_standard(saved["standard"])
+    rules = tuple(_parsed_rule(rule, len(standard.levels)) for rule in saved["rules"])
+    if not rules or saved["step"] not in STEPS_PER_DAY:
+        raise ValueError("it needs at least one rule, and a step of hour or day")
+    for name, unit in saved["units"].items():
+        convert(0, name, VARIABLES[name].unit, unit)  # Refuses a unit that the variable cannot have.
+    station, lead, elevated = str(saved["station"]), int(saved["lead"]), int(saved["elevated"])
+    return RuleSet(station, saved["step"], lead, standard.name, saved["reported"], elevated, saved["units"], rules)
+
+
+def _parsed_rule(saved: dict[str, Any], levels: int) -> Rule:
+    if saved["level"] not in (None, *range(1, levels + 1)) or not isinstance(saved["warns"], bool):
+        raise ValueError(f"a rule's level must be 1 to {levels} or null, and warns true or false")
+    conditions = tuple(
+        Condition(INPUTS[feature].name, float(above), float(at_most))
+        for feature, above, at_most in (Condition(**condition) for condition in saved["conditions"])
+    )
+    earlier, later = (Record(**{key: int(n) for key, n in saved[name].items()}) for name in ("earlier", "later"))
+    return Rule(conditions, saved["level"], saved["warns"], earlier, later)
