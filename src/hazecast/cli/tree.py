@@ -1,4 +1,111 @@
+"""`hazecast rules` and `hazecast study tree`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
 import typer
+
+from hazecast.cli import options
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 commands = typer.Typer()
 studies = typer.Typer()
+
+Station = Annotated[str | None, typer.Option("--station", metavar="S", help="Default: the one with the most values.")]
+
+
+@commands.command()
+def rules(
+    files: options.Files,
+    out: options.OutFolder,
+    lead: Annotated[
+        int | None,
+        typer.Option("--lead", metavar="N", help="Hours or days ahead; 0 is the same period. Default: a day ahead."),
+    ] = None,
+    station: Station = None,
+    most: Annotated[int, typer.Option("--max-rules", metavar="N", min=2, max=40, help="The most rules to give.")] = 12,
+    saved: Annotated[
+        Path | None, typer.Option("--apply", metavar="RULES", help="Apply a saved rules.json, and learn nothing.")
+    ] = None,
+    standard: options.StandardId = None,
+    timezone: options.Timezone = None,
+    stamp: options.Stamp = None,
+    unit: options.Units = None,
+    column: options.Columns = None,
+    rename: options.Renames = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """Learn a few plain rules for a station's level, or apply saved ones."""
+    from hazecast.core.output import write_table
+    from hazecast.readers import read
+    from hazecast.workflows.rules import apply_rules, file_units, fired_rules, learn_rules, write_rules
+
+    if saved and (lead is not None or standard):
+        raise typer.BadParameter(
+            "saved rules keep their own lead and standard, so leave those out.", param_hint="--apply"
+        )
+    reading = options.read_options(timezone, stamp, unit, column, rename, date_order)
+    observations = read(files, reading)
+    if saved:
+        fired = apply_rules(saved, observations, station)
+        write_table(fired, out / "fired.csv")
+        _note(observations.notes)
+        typer.echo("\n".join(fired_rules(saved, observations, station)))
+        typer.echo(f"Wrote {out / 'fired.csv'}. A rule fires in {fired['rule'].count():,} of {len(fired):,} periods.")
+        return
+    learnt = learn_rules(observations, lead, station, standard, most, file_units(files, reading))
+    write_rules(learnt, out)
+    _note(learnt.notes)
+    for rule in learnt.rule_set.to_table().to_dict("records"):
+        record = (
+            f"right in {rule['later_precision']:.0%} of {rule['later_support']:,}"
+            if rule["later_support"]
+            else "untried"
+        )
+        typer.echo(f"{rule['rule']:>2}. If {rule['if']}: {rule['then']} (later data: {record}).")
+    _print(learnt.scores)
+    typer.echo(f"Wrote {out / 'report.html'} and {out / 'rules.json'}.")
+
+
+@studies.command()
+def tree(
+    files: options.Files,
+    out: options.OutFolder,
+    station: Station = None,
+    schedule: Annotated[
+        Literal["short", "paper"], typer.Option(help="paper adds its whole annealing schedule, which takes minutes.")
+    ] = "short",
+    criterion: Annotated[Literal["gain_ratio", "gini"], typer.Option(help="How trees choose a test.")] = "gain_ratio",
+    seed: Annotated[int, typer.Option(min=0, max=2**31, help="For folds, searches and forests.")] = 0,
+    standard: options.StandardId = None,
+    timezone: options.Timezone = None,
+    stamp: options.Stamp = None,
+    unit: options.Units = None,
+    column: options.Columns = None,
+    rename: options.Renames = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """The annealed decision tree paper. Run it again with the same --out to resume."""
+    from hazecast.readers import read
+    from hazecast.studies.tree.contest import Settings
+    from hazecast.studies.tree.study import study_tree
+
+    observations = read(files, options.read_options(timezone, stamp, unit, column, rename, date_order))
+    study = study_tree(observations, Settings(schedule, criterion, seed, out / "journal"), station, standard)
+    study.write(out)
+    _note(study.notes)
+    accuracy = study.tables["table8_accuracy"].pivot_table("accuracy", "model", "lead", sort=False)
+    _print(accuracy.add_prefix("lead ").rename_axis(index="held-out accuracy", columns=None).reset_index())
+    typer.echo(f"Wrote {out / 'report.html'}, with its tables beside it.")
+
+
+def _note(notes: Iterable[str]) -> None:
+    for note in notes:
+        typer.echo(f"Note: {note}", err=True)
+
+
+def _print(scores: "pd.DataFrame") -> None:
+    typer.echo(f"\n{scores.to_string(index=False, na_rep='-', float_format='{:.4f}'.format)}\n")

@@ -1,0 +1,87 @@
+"""The whole study of one station, from observations to its report."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from hazecast.core.clock import Step
+from hazecast.core.observations import Observations
+from hazecast.core.output import staged, write_table
+from hazecast.core.variables import VARIABLES
+from hazecast.report.rules import tree_drawing
+from hazecast.report.tree_study import tree_study_page
+from hazecast.studies.tree import tables
+from hazecast.studies.tree.contest import Settings, contest
+from hazecast.trees.rules import cut_to
+from hazecast.workflows.levels import FEWEST_ROWS, station_levels
+from hazecast.workflows.rule_inputs import INPUTS
+
+LEADS: dict[Step, tuple[int, ...]] = {"hour": (1, 6, 24, 48), "day": (1, 2)}
+PAPER_RULES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class TreeStudy:
+    """The tables by file name, the annealed tree as text, and the report."""
+
+    tables: dict[str, pd.DataFrame]
+    tree: str
+    page: str
+    notes: list[str]
+
+    def write(self, folder: Path) -> None:
+        with staged(folder) as scratch:
+            for name, table in self.tables.items():
+                write_table(table, scratch / f"{name}.csv")
+            (scratch / "tree.txt").write_text(self.tree + "\n", encoding="utf-8")
+            (scratch / "report.html").write_text(self.page, encoding="utf-8")
+
+
+def study_tree(
+    observations: Observations, settings: Settings, station: str | None = None, standard: str | None = None
+) -> TreeStudy:
+    """Replicate the paper at lead 0, and try its method as a forecaster at each of `LEADS`."""
+    levels = station_levels(observations, station, standard)
+    cases, targets = levels.complete_cases(0)
+    notes = [
+        *levels.notes,
+        *levels.check(targets["later"]),
+        f"{len(cases):,} of the {len(levels.frame):,} {levels.step}s have a level and every one of "
+        f"{', '.join(VARIABLES[name].label for name in cases.columns)}. The others are left out.",
+    ]
+    contests = [same := contest(cases, targets, 0, settings)]
+    for lead in LEADS[levels.step]:
+        cases, targets = levels.complete_cases(lead)
+        if len(cases) < FEWEST_ROWS + 6 * lead:  # The inner and outer gaps must leave rows to train on.
+            notes.append(f"Lead {lead} is left out, since only {len(cases)} {levels.step}s can be used for it.")
+        else:
+            contests.append(contest(cases, targets, lead, settings))
+
+    model = same.featured.model
+    small = cut_to(model.tree_, PAPER_RULES)
+    rules = tables.rules(levels, same, small)
+    results = {
+        "table3_aqi": tables.excerpt(levels, same, "aqi"),
+        "table4_bands": tables.bands(levels.standard, same),
+        "table5_levels": tables.excerpt(levels, same, "level"),
+        "table6_solutions": tables.solutions(contests),
+        "table7_confusion": tables.confusion(same),
+        "table8_accuracy": tables.accuracy(levels, contests),
+        "table9_rules": rules,
+        "table10_importance": tables.node_purity(same, settings.seed),
+        "figure3_roc": tables.roc(contests),
+        "search_trace": tables.traces(contests),
+    }
+    labels = [INPUTS[name].label(levels.step, {}) for name in model.feature_names_in_]
+    leaves = dict(zip(rules.index, zip(rules["rule"], rules["level"], strict=True), strict=True))
+    page = tree_study_page(
+        station=levels.station,
+        step=levels.step,
+        standard=levels.standard,
+        elevated=levels.elevated,
+        tables=results,
+        drawing=tree_drawing(small, labels, leaves, levels.standard.name),
+        notes=notes,
+    )
+    return TreeStudy(results, model.to_text(), page, notes)

@@ -1,0 +1,77 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from hazecast.search.annealing import Annealing
+from hazecast.studies.tree import contest, study, tables
+from hazecast.studies.tree.contest import PAPER, Settings, folds_of
+from hazecast.workflows.levels import station_levels
+from tests.synthetic import city, plain_table
+
+
+@pytest.fixture(autouse=True)
+def small(monkeypatch):
+    monkeypatch.setattr(contest, "SHORT", Annealing(2, 4))
+    monkeypatch.setattr(contest, "PAPER", replace(PAPER, temperatures=2, moves=5))
+    monkeypatch.setattr(contest, "SHUFFLED_FOLDS", 3)
+    monkeypatch.setattr(contest, "FORWARD_FOLDS", 2)
+    monkeypatch.setitem(study.LEADS, "hour", (6, 48))
+
+
+def test_the_papers_schedule_ends_at_its_final_temperature():
+    assert (
+        PAPER.start * PAPER.cooling ** (PAPER.temperatures - 1)
+        >= 0.01
+        > PAPER.start * PAPER.cooling**PAPER.temperatures
+    )
+
+
+def test_no_training_target_lies_after_a_scored_issue():
+    assert all(training.max() + 24 < scored.min() for training, scored in folds_of(500, 24, seed=0))
+
+
+def test_a_search_never_sees_the_rows_that_it_is_scored_on():
+    cases, levels = station_levels(city(20), None, None).complete_cases(6)
+    first = contest.contest(cases, levels, 6, Settings())
+    levels.iloc[first.folds[-1][1], levels.columns.get_loc("later")] = 6
+    second = contest.contest(cases, levels, 6, Settings())
+    assert [one.result.trace for one in first.searches] == [one.result.trace for one in second.searches]
+    pd.testing.assert_frame_equal(first.answers, second.answers)
+    assert second.featured.accuracy < first.featured.accuracy
+
+    observed = first.observed[first.shares.index]
+    for level, area in tables.roc([first]).groupby("level")["auc"].first().items():
+        assert area == pytest.approx(roc_auc_score(observed == level, first.shares[level]))
+
+
+def test_the_command_writes_every_table(cli, tmp_path):
+    table = plain_table(city(18, stations=["<i>$东四$"]))
+    table.loc[100, "pm25"] = 600
+    table.to_csv(tmp_path / "air.csv", index=False)
+    result = cli("study", "tree", tmp_path / "air.csv", "--schedule", "paper", "--out", tmp_path)
+    assert re.search(r"Level 6 occurs in only \d of the 432 hours", result.err)
+    assert "Lead 48 is left out" in result.err
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "&lt;i&gt;$东四$" in page
+    assert page.count("<svg") == 4
+
+    written = {path.stem: pd.read_csv(path) for path in tmp_path.glob("table*.csv")}
+    assert len(written) == 8
+    accuracy = written["table8_accuracy"].set_index(["lead", "model"])["accuracy"]
+    confusion = written["table7_confusion"].set_index("predicted").to_numpy()
+    assert confusion.sum() == written["table4_bands"]["count"].sum() == 432
+    assert np.trace(confusion) / 432 == pytest.approx(accuracy[0, "annealed tree"])
+    assert accuracy[0, "annealed tree"] > 0.8 > accuracy[6, "annealed tree"]
+    assert {"untuned tree", "random forest", "SVM", "persistence"} <= set(accuracy[6].index)
+    costs = written["table6_solutions"].query("lead == 0").groupby("search")["evaluations"].max()
+    assert costs.to_dict() == {"paper's annealing": 11, "random search": 13, "short annealing": 13}
+
+    # A forest grown to small leaves accounts for nearly the whole sum of squares.
+    counts, importance = written["table4_bands"], written["table10_importance"]
+    levels = np.repeat(counts["level"], counts["count"])
+    assert importance["input"][0] == "PM2.5"
+    assert importance["purity"].sum() == pytest.approx(((levels - levels.mean()) ** 2).sum(), rel=0.1)
