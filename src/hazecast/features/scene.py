@@ -91,7 +91,7 @@ class Scene:
         return columns | self._past.past_columns(cases)
 
     def network_state(self, variable: str, first: int = 0) -> np.ndarray:
-        """Return, by edge of a daily record from `first` on, the last day's anomalies and changes across the network."""
+        """Return, by edge of a daily record from `first` on, the network's latest anomalies and changes."""
         air = self._air[self._sources][..., [self.layout.air.index(variable)]]
         state = np.concatenate([departures(air, 30), self._weather_state], axis=2)
         return np.pad(state.swapaxes(0, 1).reshape(state.shape[1], -1), ((1, 0), (0, 0)))[first:]

@@ -77,7 +77,7 @@ class Timeline:
     def presence(self, cases: Cases) -> np.ndarray:
         """Return, by case and channel, how complete the weather is; it fades out over a run's last half day."""
         length = max(self.per_day // 2, 1)
-        return self.main.share_present(cases.station, cases.valid + length // 2, length)
+        return self.main.share_present(cases.station, cases.valid - 1 + length, length)
 
     def _ventilation(self, station: np.ndarray, valid: np.ndarray) -> Columns:
         """Wind accumulated from each quarter: a north wind that clears and a south wind that feeds do not cancel."""

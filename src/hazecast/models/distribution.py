@@ -26,7 +26,8 @@ def normal_scores(levels: np.ndarray) -> np.ndarray:
 
 def interpolation(points: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Return the (known, point) matrix that interpolates linearly and holds the ends."""
-    return np.array([np.interp(points, known, row) for row in np.eye(len(known))], dtype=np.float32)
+    places = np.arange(len(known))
+    return np.maximum(1 - np.abs(np.interp(points, known, places) - places[:, None]), 0).astype(np.float32)
 
 
 _SAMPLES = interpolation(normal_scores((np.arange(PATHS) + 0.5) / PATHS), normal_scores(KNOTS))

@@ -62,7 +62,7 @@ def backtest(
     runs, notes = _weather(weather, observed_weather, observations, options, times[0])
     fitted: list[Model] = []
     tables, outlooks, due = [], [], times[0]
-    arrivals = np.unique(observations.first_values)
+    arrivals = np.setdiff1d(observations.first_values, len(observations))
     for time in track(times, "Issuing"):
         now = observations.position(time)
         if time >= due or ((arrivals >= observations.position(pd.Timestamp(fitted[0].until))) & (arrivals < now)).any():

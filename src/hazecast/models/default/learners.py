@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import lightgbm
 import numpy as np
@@ -108,7 +109,7 @@ class Net:
         """Train from the constant output `start`. `slope` is the loss's derivative at prediction less target."""
         rng, batch = np.random.default_rng(seed), training.batch
         sizes = [inputs.shape[1], *training.hidden, len(start)]
-        shapes = list(zip(sizes, sizes[1:], strict=False))
+        shapes = list(pairwise(sizes))
         weights = [rng.standard_normal(shape, np.float32) / shape[0] ** 0.5 for shape in shapes]
         weights[-1] *= 0.1
         biases = [*(np.zeros(size, np.float32) for size in training.hidden), start.astype(np.float32)]

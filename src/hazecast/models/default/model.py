@@ -27,7 +27,7 @@ from hazecast.models.distribution import MEDIAN, Dependence, assemble, interpola
 
 # Beyond 72 hours only days are published, so every third hour is computed and the rest interpolated.
 LEADS: dict[Step, np.ndarray] = {"hour": np.r_[1:73, 75:265:3], "day": np.arange(1, 11)}
-EXPLAINED_LEADS: dict[Step, np.ndarray] = {"hour": np.r_[1, 6:265:6], "day": np.arange(1, 11)}
+EXPLAINED_LEADS: dict[Step, np.ndarray] = {"hour": np.r_[1, 6:73:6, 81:265:9, 264], "day": np.arange(1, 11)}
 REPLAY_LEADS: dict[Step, np.ndarray] = {"hour": np.array([4, 11, 22, 31, 41, 50]), "day": np.array([1, 2, 4, 7])}
 REPLAY_DAYS: dict[Step, int] = {"hour": 28, "day": 56}
 REHEARSAL_LEADS: dict[Step, np.ndarray] = {"hour": np.arange(2, 49, 2), "day": np.arange(1, 5)}
@@ -136,7 +136,8 @@ class FittedDefault:
             )
 
         knots, replayed = parts(answers)
-        replay, own_median = Replay(replayed, parts(series.outcome(cases))[1]), knots[..., MEDIAN]
+        replay = Replay(replayed, parts(series.outcome(cases))[1], REPLAY_LEADS[step] / series.per_day)
+        own_median = knots[..., MEDIAN]
         if question.ahead and variable in question.ahead.fields:
             chemistry, past_chemistry = parts(compress(question.ahead.fields[variable]) / level - 1)
             knots, replay = with_chemistry(knots, chemistry, replay, past_chemistry)
@@ -147,7 +148,7 @@ class FittedDefault:
         effects = dict(zip(causes, shifts.reshape(len(causes), stations, -1), strict=True))
         if question.ahead and not question.ahead.fields.keys().isdisjoint(self.targets.variables):
             effects["chemistry"] = (knots[..., MEDIAN] - own_median)[:, explained]
-        knots, level = adapted(knots, replay), parts(level)[0]
+        knots, level = adapted(knots, LEADS[step] / series.per_day, parts(trust)[0], replay), parts(level)[0]
         median, scale = 1 + knots[:, explained, MEDIAN], level[:, explained]
         spread_out = interpolation(np.arange(1, HORIZON[step] + 1), EXPLAINED_LEADS[step])
         drivers = {
@@ -165,7 +166,7 @@ def rehearsal_cases(scene: Scene, leads: np.ndarray | None = None) -> tuple[Case
     """Return past cases spread over the last two years, at the issue's hour, and their (issue, station, lead) shape."""
     now, hourly = len(scene.record), scene.layout.step == "hour"
     leads = REHEARSAL_LEADS[scene.layout.step] if leads is None else leads
-    days = np.arange(min(now // scene.per_day - 2, 730), 1, -1)
+    days = np.arange(min(now // scene.per_day - 2, 730), 1 if hourly else 3, -1)
     issues = now - scene.per_day * evenly(days, 120)
     stations = evenly(range(len(scene.layout.stations)), 4 if hourly else 16)
     return Cases.grid(issues, stations, leads), (len(issues), len(stations), len(leads))

@@ -23,11 +23,11 @@ def weather_notes(ahead: Ahead, cases: Cases, layout: Layout, targets: Targets) 
             "The weather forecast was not used: the model has had no past weather of that kind to learn from. "
             "Add past weather, or past runs, to the files."
         ))  # fmt: skip
-    present = ahead.presence.reshape(len(targets.stations), -1, len(layout.ahead)) > 0.5
+    present = ahead.presence.reshape(len(targets.stations), -1, len(layout.ahead)) > 0
     if not present.any():
         return (*notes, Note("No weather run covers the days ahead, so this forecast rests on the history alone."))
     reach = cases.lead[: present.shape[1]][present.any(axis=(0, 2))].max()
-    if reach < HORIZON[layout.step] - 3 * (layout.step == "hour"):
+    if reach < HORIZON[layout.step]:
         days = round(float(reach / (24 if layout.step == "hour" else 1)), 1)
         notes.append(
             Note("The weather ahead ends after {days:g} days. Later days rest on the history alone.", days=days)

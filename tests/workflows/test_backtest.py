@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import hazecast
+from tests.synthetic import city, plain_table
+
+
+def mae(result, leads="lead > 0"):
+    return result.scores.leads.query(leads).groupby("model")["mae"].mean()
+
+
+def test_the_first_issue_equals_a_forecast_at_that_time_whatever_else_is_forecast():
+    observations, time = city(20), "2024-01-15T08:00+08:00"
+    tested = hazecast.backtest(observations, time, "2024-01-17T08:00", stations=["South"], variables=["o3"])
+    issued = hazecast.forecast(observations, issue_time=time)
+    assert tested.forecasts["issue_time"].nunique() == 3
+    pd.testing.assert_frame_equal(
+        tested.forecasts.query("model == 'default'").head(72),
+        issued.forecasts.query("station == 'South' & variable == 'o3'").reset_index(drop=True),
+        rtol=1e-5,
+    )
+
+
+def test_the_default_beats_both_baselines_and_its_ranges_hold():
+    observations = city(150, pollutants=("pm25",))
+    result = hazecast.backtest(observations, observations.edges[-24 * 38], observations.edges[-73], stations=["North"])
+    errors = mae(result, "lead <= 24")
+    assert errors["default"] < 0.95 * min(errors["persistence"], errors["climatology"])
+    assert 0.7 < result.scores.leads.query("model == 'default'")["coverage_80"].mean() < 0.9
+
+
+def test_noise_beside_a_column_that_mirrors_it_has_no_skill():
+    observations = city(400, stations=("A",), pollutants=("pm25", "pm10"), step="day")
+    noise = np.random.default_rng(1).uniform(20, 80, 400)
+    observations.values[0, :2] = noise, 2 * noise
+    result = hazecast.backtest(observations, observations.edges[-70], observations.edges[-11], variables=["pm25"])
+    assert mae(result)["default"] > 0.97 * np.abs(noise[-70:] - np.median(noise[-70:])).mean()
+
+
+def test_observed_weather_is_labelled_an_upper_bound_in_every_output(cli, tmp_path):
+    plain_table(city(90, pollutants=("pm25",), step="day")).to_csv(tmp_path / "air.csv", index=False)
+    ended = cli(
+        "backtest", tmp_path / "air.csv", "--from", "2024-03-10", "--to", "2024-03-14", "--observed-weather",
+        "--out", tmp_path,
+    )  # fmt: skip
+    assert "upper bound" in ended.out
+    assert "upper bound" in pd.read_parquet(tmp_path / "forecasts.parquet")["caveat"][0]
+    for name in ("outlook.csv", "scores.csv", "report.html"):
+        assert "upper bound" in (tmp_path / name).read_text("utf-8")
+    scores = pd.read_csv(tmp_path / "scores.csv")
+    assert set(scores["model"]) == {"default", "persistence", "climatology"}
+    assert {"mae", "rmse", "bias", "quantile_score", "coverage_80", "level_accuracy", "csi"} <= set(scores)
+
+
+def test_a_station_that_opens_during_the_period_is_forecast_from_then_on():
+    observations = city(14)
+    observations.values[1, :, : 24 * 11] = np.nan
+    result = hazecast.backtest(observations, "2024-01-11T08:00", "2024-01-13T08:00", models=["climatology"])
+    assert result.forecasts.groupby("station")["issue_time"].nunique().to_dict() == {"North": 3, "South": 2}
+
+
+def test_the_period_must_run_forwards():
+    with pytest.raises(hazecast.InputError, match="before --from"):
+        hazecast.backtest(city(14), "2024-01-12", "2024-01-10")
