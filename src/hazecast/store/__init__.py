@@ -1,0 +1,10 @@
+"""A project's folder: measurements with their revisions, weather runs, models and issues, as plain files.
+
+Every file and every issue appears whole or not at all, so readers need no lock and a crash needs no repair.
+"""
+
+from hazecast.store.files import Busy, Damaged, StoreError
+from hazecast.store.folder import FORMAT_VERSION, Store
+from hazecast.store.issues import Amendment, Record, StoredIssue
+
+__all__ = ["FORMAT_VERSION", "Amendment", "Busy", "Damaged", "Record", "Store", "StoreError", "StoredIssue"]
