@@ -1,0 +1,136 @@
+"""Making a project from the files at hand."""
+
+import json
+import os
+import tomllib
+from collections.abc import Sequence
+from dataclasses import asdict
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from hazecast.core.errors import InputError
+from hazecast.core.observations import Observations, Site
+from hazecast.readers import ReadOptions, read
+from hazecast.store import Store
+from hazecast.store.files import put
+from hazecast.store.folder import FORMAT
+from hazecast.store.ledger import Ledger
+from hazecast.workflows.plan import Plan, settle_time, source_of
+from hazecast.workflows.project.intake import files_in, keep
+from hazecast.workflows.project.settings import SETTINGS, Area, Project, Settings, tier_table
+
+INBOX = "inbox"
+UNNAMED_AREA = "network"
+MOST_STATIONS = 50  # In an area that nobody named, so that one task stays small.
+ISSUE_HOUR = {"hour": 8, "day": 13}  # A day's values are due by noon of the next.
+
+
+def create(
+    folder: Path | str,
+    sources: Sequence[Path | str],
+    *,
+    area: str | None = None,
+    standard: str | None = None,
+    issue_hour: int | None = None,
+    language: str = "en",
+    model: str = "default",
+    weather_folder: Path | None = None,
+    open_meteo: bool = False,
+    options: ReadOptions | None = None,
+) -> tuple[Project, Observations]:
+    """Store the measurements and write hazecast.toml. Return the project, and what was read.
+
+    Parameters
+    ----------
+    sources : Files and folders. The folders are watched for new files, as is the project's `inbox`.
+    area : Puts all stations in one area of this name. By default they are grouped as the files say.
+    """
+    root, paths, options = Path(folder).resolve(), [Path(path).resolve() for path in sources], options or ReadOptions()
+    if (root / SETTINGS).exists():
+        raise InputError(f"{folder} is a project already. Put new files in its {INBOX} folder, or name another DIR.")
+    ledger = Ledger(root)
+    seen = ledger.unread(files_in(paths), again=True)
+    observations = read(sources, options)
+    settle_time(observations, None)
+    if not observations.zone_known:
+        raise InputError(
+            f"{source_of(observations)}: the clock is not known, so a run could not tell when an issue is due. "
+            "Give it with --timezone, such as --timezone Asia/Shanghai."
+        )
+    store, plan = Store(root, observations.start, observations.step), Plan(standard)
+    watched = [path for path in paths if path.is_dir() and not root.is_relative_to(path)]
+    values = {
+        "issue_hour": ISSUE_HOUR[store.step] if issue_hour is None else issue_hour,
+        "standard": plan.index(observations).name,
+        "reported_aqi": plan.reported(observations),
+        "language": language,
+        "model": model,
+        "folders": list(dict.fromkeys([INBOX, *(_spelled(path, root) for path in watched)])),
+        "weather_folders": [_spelled(weather_folder.resolve(), root)] if weather_folder else [],
+        "open_meteo": open_meteo,
+        **{name: value if value is not None else "" for name, value in asdict(options).items()},
+    }
+    text = _text(values, store, observations, _areas(observations, area))
+    project = Project(store, Settings.parse(tomllib.loads(text), "The options"))
+    with store.locked():
+        _claim(store)
+        keep(store, observations, ledger)
+        ledger.mark_read(seen, {})
+        (root / INBOX).mkdir(exist_ok=True)
+        put(root / SETTINGS, text.encode())  # Last, so that an interrupted start can simply be repeated.
+    return project, observations
+
+
+def _claim(store: Store) -> None:
+    """Mark the folder as a project, unless it holds measurements that these cannot join."""
+    if (store.root / FORMAT).exists():
+        if (found := Store.open(store.root)).step != store.step or found.zone != store.zone:
+            raise InputError(f"{store.root} holds {found.step}s in {found.zone}, unlike these files. Name another DIR.")
+    else:
+        store.create()
+
+
+def _areas(observations: Observations, name: str | None) -> dict[str, Area]:
+    groups: dict[str | None, list[str]] = {}
+    for station in observations.stations:
+        groups.setdefault(name or observations.sites.get(station, Site()).area, []).append(station)
+    rest = groups.pop(None, [])
+    areas = {str(area): Area(own, mean=len(own) > 1 and area not in own) for area, own in groups.items()}
+    for number, first in enumerate(range(0, len(rest), MOST_STATIONS), start=1):
+        label = f"{UNNAMED_AREA}-{number}" if len(rest) > MOST_STATIONS else UNNAMED_AREA
+        label = rest[0] if len(observations.stations) == 1 else label
+        areas[label] = Area([*areas.get(label, Area([])).stations, *rest[first : first + MOST_STATIONS]])
+    return areas
+
+
+def _text(values: dict[str, object], store: Store, observations: Observations, areas: dict[str, Area]) -> str:
+    sites = {name: asdict(observations.sites.get(name, Site())) | {"area": None} for name in observations.stations}
+    tables = (
+        f"[areas.{_toml(name)}]\nmean = {_toml(area.mean)}\nstations = {_toml(area.stations)}"
+        for name, area in areas.items()
+    )
+    return Template((files("hazecast.workflows.project") / "template.toml").read_text("utf-8")).substitute(
+        {name: _toml(value) for name, value in values.items()},
+        step=store.step,
+        timezone=store.zone,
+        warnings="\n".join(f"{name} = {_toml(spells)}" for name, spells in tier_table().items()),
+        areas="\n\n".join(tables),
+        stations="\n".join(f"{_toml(name)} = {_toml(site)}" for name, site in sites.items()),
+    )
+
+
+def _toml(value: object) -> str:
+    """Spell a value in TOML, whose strings and numbers are those of JSON. A library would lose the comments."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    if isinstance(value, dict):
+        keys = {name: name if name.isascii() and name.isidentifier() else _toml(name) for name in value}
+        pairs = [f"{keys[name]} = {_toml(item)}" for name, item in value.items() if item is not None]
+        return f"{{ {', '.join(pairs)} }}" if pairs else "{}"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _spelled(path: Path, root: Path) -> str:
+    """A folder inside the project or beside it is named from there, so that the two can move together."""
+    return Path(os.path.relpath(path, root) if path.is_relative_to(root.parent) else path).as_posix()

@@ -1,0 +1,64 @@
+"""The files that people read: an outlook's table, its report and its bulletin."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from hazecast.core.observations import Observations
+from hazecast.core.output import write_table
+from hazecast.outlook import Outlook
+from hazecast.report.bulletin import bulletin
+from hazecast.report.forecast import forecast_page
+from hazecast.store import Store
+from hazecast.store.files import parquet_bytes, put, reading
+from hazecast.store.issues import OUTLOOK
+from hazecast.workflows.project.settings import Settings
+
+REPORT, BULLETIN, TABLE = "report.html", "bulletin.txt", "outlook.csv"
+
+
+def documents(
+    outlook: Outlook,
+    forecasts: pd.DataFrame,
+    history: Observations,
+    settings: Settings,
+    notes: Sequence[str],
+    urgent: Sequence[str],
+) -> dict[str, bytes]:
+    """Return one version's files by name. The report has all notes, and the bulletin only the `urgent` ones."""
+    standard, language = settings.standard, settings.language
+    page = forecast_page(
+        history=history, forecasts=forecasts, outlook=outlook, standard=standard, notes=notes, language=language
+    )
+    return {
+        OUTLOOK: parquet_bytes(outlook.table),
+        TABLE: written(partial(write_table, outlook.table), TABLE),
+        REPORT: page.encode(),
+        BULLETIN: bulletin(outlook, standard, language, urgent).encode(),
+    }
+
+
+def publish(store: Store, area: str) -> None:
+    """Copy the newest version of the newest issue to `latest`, where a web server or a mail script can find it."""
+    version = store.issues(area)[-1].versions()[-1]
+    for name in (TABLE, REPORT, BULLETIN):
+        with reading(version / name):
+            content = (version / name).read_bytes()
+        put(store.folder("latest", area) / name, content)
+
+
+def stored_outlook(table: pd.DataFrame, area: str) -> Outlook:
+    """Make an `Outlook` of a stored table. Its reasons are then plain text."""
+    rows = zip(table["station"], table["date"], table["why"], strict=True)
+    reasons = {(station, date): tuple(why.split("; ")) for station, date, why in rows if why}
+    return Outlook(table, reasons, area=area if area in set(table["station"]) else None)
+
+
+def written(write: Callable[[Path], object], name: str) -> bytes:
+    """Return the bytes that `write` puts in a file of this name."""
+    with tempfile.TemporaryDirectory(prefix="hazecast-") as folder:
+        write(Path(folder, name))
+        return Path(folder, name).read_bytes()

@@ -1,0 +1,97 @@
+"""Which model an area issues from, and when it is refitted."""
+
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from hazecast.core.clock import DAY
+from hazecast.core.errors import HazecastError, InputError
+from hazecast.core.notes import Note
+from hazecast.core.observations import Observations
+from hazecast.models.saving import Model, load_model
+from hazecast.store.files import digest, json_bytes, put
+from hazecast.workflows.backtest import REFIT_GROWTH
+from hazecast.workflows.fetch import with_past_weather
+from hazecast.workflows.issuing import train
+from hazecast.workflows.project.documents import written
+from hazecast.workflows.project.settings import Project
+from hazecast.workflows.project.trouble import Trouble, explained
+
+LEARNED_FROM = 6 * 366 * DAY
+RUNS_LEARNED_FROM = 180 * DAY
+NO_REFIT = Note("The model could not be refitted, so an older one was used.")
+NO_PAST_WEATHER = Note("Past weather could not be downloaded, so the model has not learned from it.")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A saved model's file, and what went wrong in getting it."""
+
+    path: Path
+    trouble: Trouble = Trouble.NONE
+    note: Note | None = None
+    problem: str | None = None
+
+
+def choose_model(project: Project, area: str, time: pd.Timestamp, history: Observations) -> Choice:
+    """Return the newest model that was fitted under today's settings, or a new one if that is due."""
+    folder, suffix = project.store.folder("models", area), f"_{_fingerprint(project, area)}.model"
+    today = folder / f"{time.date()}{suffix}"
+    newest = max((path for path in folder.glob(f"*{suffix}") if path <= today), default=None)
+    model = _usable(newest, time)
+    if newest and model and (newest == today or not _is_due(model, project, area, time, history)):
+        return Choice(newest)
+    try:
+        return _fit(project, area, time, today, has_older=model is not None)
+    except Exception as error:
+        if newest and model:
+            return Choice(newest, Trouble.ATTENTION, NO_REFIT, explained(error))
+        raise
+
+
+def _fit(project: Project, area: str, time: pd.Timestamp, path: Path, has_older: bool) -> Choice:
+    settings, plan, choice = project.settings, project.plan(area), Choice(path)
+    record, runs = project.measured(area, time - LEARNED_FROM, time), project.store.runs(area)
+    if settings.sources.open_meteo:
+        try:
+            record = with_past_weather(record)
+        except HazecastError as error:
+            if has_older:
+                raise
+            # Under another name, so that the next issue finds no model and tries again.
+            choice = Choice(path.with_suffix(".interim.model"), Trouble.NO_WEATHER, NO_PAST_WEATHER, str(error))
+    weather = project.weather(area, runs.names(time - RUNS_LEARNED_FROM, time))
+    model = train(settings.model.name, plan.prepare(record), time, plan, weather)
+    put(choice.path, written(model.save, "model"))
+    return choice
+
+
+def _usable(path: Path | None, time: pd.Timestamp) -> Model | None:
+    """A model that this release cannot open is as good as none: another is fitted."""
+    try:
+        model = load_model(path) if path else None
+    except InputError:
+        return None
+    return model if model and pd.Timestamp(model.until) <= time else None
+
+
+def _is_due(model: Model, project: Project, area: str, time: pd.Timestamp, history: Observations) -> bool:
+    """Refit on the area's own day of the cycle, when a young record has grown, or when a new series reports."""
+    until, every = pd.Timestamp(model.until), project.settings.model.refit_days
+    then, now = ((moment.toordinal() + zlib.crc32(area.encode())) // every for moment in (until, time))
+    wanted = project.plan(area).targets(history)
+    return (
+        now > then
+        or time - until >= (until - history.start) * REFIT_GROWTH
+        or not {*wanted.stations, *wanted.variables} <= {*model.targets.stations, *model.targets.variables}
+    )
+
+
+def _fingerprint(project: Project, area: str) -> str:
+    """Sum up the settings that a fit depends on."""
+    settings, own = project.settings, project.settings.areas[area]
+    fitted_for = [own.stations, own.mean, settings.issue_hour, settings.standard, settings.reported_aqi]
+    method = [settings.model.name, settings.model.seed, settings.sources.weather, settings.sources.open_meteo]
+    return digest(json_bytes([*fitted_for, *method]))[:8]

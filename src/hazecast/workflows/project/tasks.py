@@ -1,0 +1,89 @@
+"""Independent tasks in this process, on this machine's cores, or on a Dask cluster.
+
+On one machine a pool of processes does what a Dask cluster would, without an extra to install or a port to open.
+"""
+
+import multiprocessing
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+from typing import TypeVar
+
+from hazecast.core.errors import HazecastError, require_extra
+
+Job = TypeVar("Job")
+Done = TypeVar("Done")
+
+CLUSTER_WAIT_S = 30
+
+
+def perform(
+    task: Callable[[Job], Done], jobs: Sequence[Job], workers: int | None = None, scheduler: str | None = None
+) -> Iterator[tuple[Job, Done | BaseException]]:
+    """Yield each job as it ends, with its result or its error. A job whose process dies is tried again."""
+    workers = min(workers or os.cpu_count() or 1, len(jobs))
+    if scheduler:
+        return _on_cluster(task, jobs, scheduler)
+    return _in_processes(task, jobs, workers) if workers > 1 else _in_turn(task, jobs)
+
+
+def _in_turn(task: Callable[[Job], Done], jobs: Sequence[Job]) -> Iterator[tuple[Job, Done | BaseException]]:
+    for job in jobs:
+        try:
+            yield job, task(job)
+        except Exception as error:
+            yield job, error
+
+
+def _in_processes(
+    task: Callable[[Job], Done], jobs: Sequence[Job], workers: int
+) -> Iterator[tuple[Job, Done | BaseException]]:
+    unfinished = []
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
+    try:
+        futures = {pool.submit(task, job): job for job in jobs}
+        for future in as_completed(futures):
+            if isinstance(future.exception(), BrokenExecutor) and len(jobs) > 1:
+                unfinished.append(futures[future])
+            else:
+                yield futures[future], future.exception() or future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    # A process that dies takes the pool with it. Halving what is left soon leaves the culprit by itself.
+    for half in filter(None, (unfinished[::2], unfinished[1::2])):
+        yield from _in_processes(task, half, min(workers, len(half)))
+
+
+def _end_with_parent() -> None:
+    """A pool's worker would otherwise wait for ever if the run is killed."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _on_cluster(
+    task: Callable[[Job], Done], jobs: Sequence[Job], address: str
+) -> Iterator[tuple[Job, Done | BaseException]]:
+    require_extra("dask", "--scheduler", "distributed")
+    import distributed
+
+    try:
+        client = distributed.Client(address, timeout=CLUSTER_WAIT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise HazecastError(f"{address}: no Dask scheduler answers ({error}). Start it, or omit --scheduler.") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CLUSTER_WAIT_S)
+        except TimeoutError:
+            raise HazecastError(f"{address} has no workers. Start some with: dask worker {address}") from None
+        futures = dict(zip(client.map(task, jobs, pure=False), jobs, strict=True))
+        for future in distributed.as_completed(futures, loop=client.loop):
+            try:
+                yield futures[future], future.result()
+            except Exception as error:
+                yield futures[future], error

@@ -1,0 +1,16 @@
+import pytest
+
+from tests.project.town import FIRST_DAY, Town
+
+
+@pytest.fixture(scope="session")
+def first_issue(tmp_path_factory):
+    town = Town.start(tmp_path_factory.mktemp("first") / "town")
+    town.run(FIRST_DAY)
+    return town
+
+
+@pytest.fixture
+def town(first_issue, tmp_path):
+    """A project that has issued once, on 20 January."""
+    return first_issue.copy(tmp_path / "town")

@@ -1,0 +1,172 @@
+import datetime as dt
+import os
+
+import pandas as pd
+import pytest
+
+from hazecast.readers import ReadOptions
+from hazecast.workflows.forecast import forecast
+from hazecast.workflows.project import fitting
+from hazecast.workflows.project.create import create
+from hazecast.workflows.project.daily import run
+from hazecast.workflows.project.issue import reproduce
+from hazecast.workflows.project.settings import Project
+from hazecast.workflows.project.trouble import Trouble
+from tests.project.town import RECORD, Town, day
+from tests.synthetic import city, plain_table
+
+
+def bulletin(town, area="Town"):
+    return (town.root / "latest" / area / "bulletin.txt").read_text("utf-8")
+
+
+def test_an_issue_is_what_forecast_gives_from_the_same_files(town):
+    direct = forecast(RECORD, issue_time="2024-01-20T08:00", model="persistence", area="Town")
+    stored = town.issue(20).forecasts()
+    assert len(stored) == 3 * 72
+    pd.testing.assert_frame_equal(
+        stored.drop(columns=["issue_time", "valid_time"]), direct.forecasts.drop(columns=["issue_time", "valid_time"])
+    )
+    assert stored["valid_time"].tolist() == direct.forecasts["valid_time"].tolist()
+    assert town.issue(20).outlook()["aqi"].tolist() == direct.outlook["aqi"].tolist()
+
+
+def test_a_second_run_changes_nothing(town, cli):
+    town.deliver(21)
+    first = cli("run", town.root, "--date", day(21))
+    assert (first.status, "Town: issued for 2024-01-21." in first.out) == (0, True)
+    assert "Issued 21 Jan 2024, 08:00" in bulletin(town)
+    before = town.files()
+    assert {"scores/Town/scores.csv", "latest/Town/report.html"} <= before.keys()
+    second = cli("run", town.root, "--date", day(21))
+    assert (second.status, second.out) == (0, "Town: already issued for 2024-01-21.\n")
+    assert town.files() == before
+
+
+def test_late_data_is_said_and_the_issue_stands_when_it_comes(town, cli):
+    assert cli("run", town.root, "--date", day(21)).status == 4
+    assert "The last measurement ended at 2024-01-20T08:00+08:00" in bulletin(town)
+    issued = {name: file for name, file in town.files().items() if name.startswith("issues")}
+    town.deliver(21)
+    assert "Took in 48 new values" in cli("run", town.root, "--date", day(21)).out
+    assert issued.items() <= town.files().items()
+    assert reproduce(town.root, day(21)).differences == []
+
+
+def test_a_silent_station_is_named(town):
+    town.deliver(21, town.rows(21).query("station == 'North'"))
+    assert town.run(21).trouble == Trouble.SILENT_STATION
+    assert "No recent measurements from South." in bulletin(town)
+
+
+def test_a_revision_is_kept_beside_the_first_value_and_past_issues_reproduce(town, cli, tmp_path):
+    original = town.deliver(21)
+    town.run(21)
+    town.deliver(21, town.rows(21).tail(1).assign(pm25=400), name="correction")
+    town.edit('standard = "cn"', 'standard = "us"')
+    town.run(22)
+    history = town.stored().query("station == 'South'").sort_values(["end", "known_at"]).tail(2)
+    assert history["value"].tolist() == [town.rows(21)["pm25"].iloc[-1], 400]
+    assert history["known_at"].is_unique
+    assert town.issue(22).forecasts().query("station == 'South'")["q50"].iloc[0] == pytest.approx(400)
+    again = cli("reproduce", town.root, "--date", day(21), "--out", tmp_path / "again")
+    assert (again.status, "identical" in again.out) == (0, True)
+    assert (tmp_path / "again" / "outlook.csv").read_bytes() == (town.issue(21).folder / "outlook.csv").read_bytes()
+
+    os.utime(original)  # A backup tool touches or copies the first file, which must not undo the correction.
+    original.with_name("copy.csv").write_bytes(original.read_bytes())
+    town.run(22)
+    assert town.project.measured("Town").values[1, 0, -1] == 400
+
+
+def test_reproduce_tells_when_the_store_was_altered(town, cli):
+    path = town.root / "measurements" / "North" / "2024.parquet"
+    pd.read_parquet(path).eval("value = value + 1").to_parquet(path)
+    again = cli("reproduce", town.root)
+    assert again.status == 1
+    assert "not those that it was made from" in again.out and "forecasts table differs" in again.out
+    assert "inside the project" in cli("reproduce", town.root, "--out", town.issue(20).folder).err
+
+
+def test_a_bad_file_stops_no_other_and_is_reported_until_it_goes(town, cli):
+    town.deliver(21)
+    (bad := town.root / "inbox" / "export.csv").write_text("<html><body>502 Bad Gateway</body></html>")
+    (town.root / "inbox" / "tomorrow.csv.part").write_text("time,sta")
+    done = cli("run", town.root, "--date", day(21))
+    assert done.status == 32 and "export.csv" in done.err and ".part" not in done.err
+    assert "could not be read" in bulletin(town) and "export.csv" not in bulletin(town)
+    town.deliver(22)
+    assert town.run(22).trouble == Trouble.ATTENTION
+    bad.unlink()
+    town.deliver(23)
+    assert town.run(23).trouble == Trouble.NONE
+
+
+def test_reread_applies_new_reading_options(town):
+    town.deliver(21, town.rows(21).replace("South", "Sud"))
+    assert "Stored but not forecast: Sud." in town.run(20).log[-1]
+    town.edit("renames = {}", 'renames = { Sud = "South" }')
+    assert town.run(21, reread=True).trouble == Trouble.NONE
+
+
+def test_a_model_is_refitted_when_due_and_kept_if_that_fails(town, monkeypatch):
+    town.edit("refit_days = 30", "refit_days = 3650")
+    town.run(21)
+    assert town.issue(21).record.model == town.issue(20).record.model
+    town.edit("refit_days = 3650", "refit_days = 1")
+    town.run(22)
+    assert town.issue(22).record.model.startswith("2024-01-22")
+    monkeypatch.setattr(fitting, "train", lambda *_: 1 / 0)
+    outcome = town.run(23).areas["Town"]
+    assert Trouble.ATTENTION in outcome.trouble and "ZeroDivisionError" in outcome.problems[0]
+    assert town.issue(23).record.model == town.issue(22).record.model
+
+
+def test_a_model_that_cannot_be_opened_is_replaced(town):
+    (town.root / "models" / "Town" / town.issue(20).record.model).write_bytes(b"of another release")
+    town.deliver(21)
+    assert town.run(21).trouble == Trouble.NONE
+    assert town.issue(21).record.model.startswith("2024-01-21")
+
+
+def test_a_replayed_day_sees_nothing_later(town, first_issue, tmp_path):
+    other = first_issue.copy(tmp_path / "other")
+    for project, last in ((town, 21), (other, 24)):
+        for number in range(21, last + 1):
+            project.deliver(number)
+    other.run(24)
+    town.run(21), other.run(21)
+    pd.testing.assert_frame_equal(town.issue(21).forecasts(), other.issue(21).forecasts())
+    assert "24 Jan" in bulletin(other).splitlines()[1]
+
+
+def test_a_damaged_station_stops_only_its_own_areas(town, cli):
+    town.split()
+    town.deliver(21)
+    good = (path := town.root / "measurements" / "North" / "2024.parquet").read_bytes()
+    path.write_bytes(good[:100])
+    done = cli("run", town.root, "--date", day(21), "--workers", 1)
+    assert done.status == 64 + 32
+    assert "A: no forecast" in done.out and "B: issued" in done.out and "Restore it" in done.err
+    path.write_bytes(good)
+    assert town.run(21).areas["A"].trouble == Trouble.NONE
+
+
+def test_old_data_and_a_future_day_are_explained(town, cli):
+    done = cli("run", town.root)
+    assert done.status == 64 and "--date" in done.err
+    done = cli("run", town.root, "--date", dt.date.today() + dt.timedelta(days=2))
+    assert done.status == 1 and "Nothing can be issued" in done.err
+
+
+def test_daily_files_forecast_their_own_index(tmp_path):
+    table = plain_table(city(days=60, stations=("兰州",), pollutants=("pm25", "aqi"), step="day"))
+    table.to_csv(tmp_path / "days.csv", index=False)
+    options = ReadOptions(timezone="Europe/London")
+    create(root := tmp_path / "p", [tmp_path / "days.csv"], model="persistence", language="zh", options=options)
+    assert [run(root, dt.date(2024, 2, number)).trouble for number in (20, 21)] == [Trouble.NONE] * 2
+    issue = Project.open(root).find_issue("兰州")
+    assert issue.outlook()["aqi"].iloc[0] == round(table.set_index("date").loc["2024-02-20", "aqi"])
+    assert "空气质量" in bulletin(Town(root), "兰州")
+    assert len(pd.read_csv(root / "scores" / "兰州" / "scores.csv")) == 3
+    assert reproduce(root).differences == []

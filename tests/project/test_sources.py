@@ -1,0 +1,63 @@
+"""Weather and downloads, against stand-ins for the two services on loopback."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hazecast.core.observations import Observations
+from hazecast.workflows.project.issue import reproduce
+from hazecast.workflows.project.trouble import Trouble
+from tests.project.town import RECORD, Town, day, hours_until
+from tests.sources.conftest import cache, meteo, openaq, waits  # noqa: F401
+from tests.sources.servers import refusal
+from tests.synthetic import city, plain_table
+
+
+def test_the_default_model_reads_weather_files_and_its_issues_reproduce(tmp_path):
+    record = city(days=30, pollutants=("pm25",))
+    (folder := tmp_path / "weather").mkdir()
+    town = Town.start(tmp_path / "town", record, model="default", weather_folder=folder)
+    ahead = record.select(variables=record.variables[1:]).window(hours_until(20), hours_until(25))
+    plain_table(ahead).to_csv(folder / "run.csv", index=False)
+    assert town.run(20).trouble == Trouble.NONE
+    assert any("weather ahead ends after 5 days" in note for note in town.issue(20).record.notes)
+    (run,) = town.project.weather("Town", town.issue(20).record.weather).runs
+    assert run.values.stations == ("North", "South", "Town")
+    np.testing.assert_allclose(run.values.get("wind_speed")[:2], ahead.get("wind_speed"))
+
+    plain_table(ahead).assign(wind_speed=9.0, issue_time="2024-01-20T07:00+08:00").to_csv(
+        folder / "late.csv", index=False
+    )
+    town.deliver(21)
+    assert town.run(21).trouble == Trouble.NO_WEATHER
+    assert "No weather forecast has come in the last 24 hours." in town.issue(21).record.urgent_notes
+    assert len(town.issue(21).record.weather) == 2
+    assert reproduce(town.root, day(20)).differences == []
+
+
+def test_a_failed_weather_download_leaves_a_forecast_that_says_so(tmp_path, meteo, cli):  # noqa: F811
+    now = pd.Timestamp.now("Asia/Shanghai").floor("h")
+    recent = Observations.from_values(
+        RECORD.values, RECORD.stations, ["pm25"], now - pd.Timedelta(hours=hours_until(20)), "hour"
+    )
+    town = Town.start(tmp_path / "town", recent, open_meteo=True, issue_hour=now.hour)
+    offline = town.copy(tmp_path / "offline")
+    meteo.script += [refusal(400, "Down for repair")] * 2
+    done = cli("run", offline.root)
+    assert done.status == 16 and "Down for repair" in done.err
+    assert "weather forecast could not be downloaded" in (offline.root / "latest/Town/bulletin.txt").read_text("utf-8")
+
+    assert cli("run", town.root).status == 0
+    record, asked = town.project.find_issue("Town").record, len(meteo.requests)
+    assert len(record.weather) == 1 and any("Open-Meteo" in note for note in record.urgent_notes)
+    assert cli("run", town.root).status == 0 and len(meteo.requests) == asked
+
+
+def test_measurements_are_fetched_and_a_failure_is_survived(town, openaq):  # noqa: F811
+    town.edit("openaq_locations = []", "openaq_locations = [2]")
+    town.edit('stations = ["North", "South"]', 'stations = ["Central-2"]')
+    assert town.run(21).trouble == Trouble.NONE
+    assert town.issue(21).forecasts()["q50"].iloc[0] == pytest.approx(100)
+    town.edit("openaq_locations = [2]", "openaq_locations = [99]")
+    done = town.run(22)
+    assert Trouble.ATTENTION in done.trouble and done.problems and done.areas["Town"].made

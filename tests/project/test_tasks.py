@@ -1,0 +1,33 @@
+import os
+
+import pandas as pd
+import pytest
+
+from hazecast.workflows.project.tasks import perform
+from hazecast.workflows.project.trouble import Trouble
+
+
+def test_a_task_that_kills_its_process_stops_no_other():
+    jobs = ["6 * 7", f"__import__('os').getpid() == {os.getpid()}", "__import__('os')._exit(9)", "1 / 0"]
+    done = dict(perform(eval, jobs, workers=2))
+    assert [done[job] for job in jobs[:2]] == [42, False]
+    assert [type(done[job]).__name__ for job in jobs[2:]] == ["BrokenProcessPool", "ZeroDivisionError"]
+
+
+def test_a_dask_cluster_gives_the_same_files_and_survives_a_failed_area(town, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    town.split()
+    town.edit("\n[stations]", '\n[areas.Empty]\nstations = ["Nowhere"]\n[stations]')
+    town.deliver(21)
+    alone = town.copy(tmp_path / "alone")
+    alone.run(21)
+    options = {"n_workers": 2, "threads_per_worker": 1, "processes": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(**options, protocol="tcp", host="127.0.0.1") as cluster:
+        done = town.run(21, scheduler=cluster.scheduler_address)
+    assert [outcome.made for outcome in done.areas.values()] == [True, True, True, False]
+    assert done.trouble == Trouble.NO_FORECAST and "Nothing was measured" in done.areas["Empty"].problems[0]
+    for area in ("Town", "A", "B"):
+        pd.testing.assert_frame_equal(
+            town.issue(21, area).forecasts(), alone.issue(21, area).forecasts(), check_exact=True
+        )
+        pd.testing.assert_frame_equal(town.issue(21, area).outlook(), alone.issue(21, area).outlook(), check_exact=True)

@@ -1,0 +1,82 @@
+"""A small project on the invented city, with a cheap model, and the files that arrive for it day by day."""
+
+import datetime as dt
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from hazecast.core.observations import Observations
+from hazecast.workflows.project.create import create
+from hazecast.workflows.project.daily import run
+from hazecast.workflows.project.settings import Project
+from tests.synthetic import city, plain_table
+
+PLACES = {"North": (40.1, 116.4), "South": (39.8, 116.3)}
+RECORD = city(days=30, pollutants=("pm25",)).select(variables=["pm25"])
+FIRST_DAY = 20
+
+
+def day(number):
+    return dt.date(2024, 1, number)
+
+
+def hours_until(number):
+    """Count the periods that have ended at the issue hour of that day."""
+    return (number - 1) * 24 + 8
+
+
+@dataclass(frozen=True)
+class Town:
+    root: Path
+    record: Observations = RECORD
+
+    @classmethod
+    def start(cls, root, record=RECORD, places=PLACES, **options):
+        """Make a project that holds the measurements up to the issue hour of `FIRST_DAY`."""
+        table = plain_table(record.window(0, hours_until(FIRST_DAY)))
+        table[["latitude", "longitude"]] = [places.get(name, (None, None)) for name in table["station"]]
+        table.to_csv(history := root.with_suffix(".csv"), index=False)
+        create(root, [history], **{"area": "Town", "model": "persistence", **options})
+        return cls(root, record)
+
+    def copy(self, root):
+        return Town(Path(shutil.copytree(self.root, root)), self.record)
+
+    @property
+    def project(self):
+        return Project.open(self.root)
+
+    def rows(self, number):
+        """Return the 24 hours before that day's issue."""
+        return plain_table(self.record.window(hours_until(number - 1), hours_until(number)))
+
+    def deliver(self, number, table=None, name=None):
+        path = self.root / "inbox" / f"{name or day(number)}.csv"
+        (self.rows(number) if table is None else table).to_csv(path, index=False)
+        return path
+
+    def run(self, number, **options):
+        return run(self.root, day(number), **{"workers": 1, **options})
+
+    def issue(self, number, area="Town"):
+        return self.project.store.issue(area, day(number))
+
+    def edit(self, old, new):
+        text = (path := self.root / "hazecast.toml").read_text("utf-8")
+        assert old in text
+        path.write_text(text.replace(old, new, 1), "utf-8")
+
+    def split(self):
+        """Make each station an area of its own, beside the town."""
+        self.edit("\n[stations]", '\n[areas.A]\nstations = ["North"]\n[areas.B]\nstations = ["South"]\n[stations]')
+
+    def files(self):
+        """Return each file's bytes and time, by its name."""
+        paths = [path for path in self.root.rglob("*") if path.is_file() and ".locks" not in path.parts]
+        return {path.relative_to(self.root).as_posix(): (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}
+
+    def stored(self):
+        """Return the rows of measurements as any tool would read them."""
+        return pd.read_parquet(self.root / "measurements")
