@@ -77,8 +77,7 @@ def fetch_weather(
                     notes.append(Note("The forecast goes without CAMS. {error}", error=str(error)))
     if unplaced := len(observations.stations) - len(places):
         notes.append(Note("Stations without coordinates ({count}) get the others' mean weather.", count=unplaced))
-    weather = read_weather(table, observations).dated(issue_time)
-    return replace(weather, notes=(*notes, *weather.notes))
+    return replace(read_weather(table, observations).dated(issue_time), notes=tuple(notes))
 
 
 def with_past_weather(observations: Observations, *, connection: Connection | None = None) -> Observations:
