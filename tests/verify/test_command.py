@@ -85,13 +85,16 @@ def as_semicolons(table, path):
 
 def as_chinese_workbook(table, path):
     table = table.assign(date=pd.to_datetime(table["date"]), issue_time=table["issue_time"].dt.date)
-    table.set_axis(["站点", "发布日期", "预报日期", "AQI预报"], axis=1).to_excel(path.with_suffix(".xlsx"), index=False)
+    table.set_axis(["站点", "发布日期", "预报日期", "AQI预报"], axis=1).assign(AQI=1).to_excel(
+        path.with_suffix(".xlsx"), index=False
+    )
     path.with_suffix(".xlsx").rename(path)
 
 
 def as_long_in_utc(table, path):
     issued = table["issue_time"].dt.tz_localize("Asia/Shanghai").dt.tz_convert("UTC")
     write_table(table.rename(columns={"aqi": "value"}).assign(variable="AQI", issue_time=issued), path)
+    path.write_bytes(path.read_bytes() + b",,,,\n")
 
 
 def as_a_file_per_station(table, path):
@@ -224,3 +227,25 @@ def test_the_command_prints_a_summary_and_writes_tables_and_a_page(cli, tmp_path
     assert all(words in ran.out for words in ("climatology", "HJ 1130", "FAIRMODE", "CSI", "below persistence"))
     assert set(pd.read_csv(tmp_path / "out/by_station.csv")["station"]) == {"'=1+1", "South"}
     assert "http" not in (tmp_path / "out/verification.html").read_text(encoding="utf-8")
+
+
+def test_a_project_is_scored_with_its_amendments_beside_the_model(cli, tmp_path):
+    table, project = plain_table(RECORD), tmp_path / "project"
+    write_table(table.assign(area=table["station"] + " city"), tmp_path / "air.csv")
+    assert cli("init", project, tmp_path / "air.csv", "--model", "persistence").status == 0
+    assert "no area has a forecast" in cli("verify", project).err
+    for date in ("2024-03-01", "2024-03-02"):
+        assert cli("run", project, "--date", date, "--workers", 1).status == 0
+    truth = int(DAYS.set_index(["station", "date"])["aqi"]["North", "2024-03-03"])
+    change = "--station", "North", "--date", "2024-03-03", "--aqi", truth, "--reason", "A front", "--by", "duty"
+    assert cli("amend", project, *change).status == 0
+    assert cli("verify", project, "--out", tmp_path / "out").status == 0
+    north, south = (
+        pd.read_csv(path).query("variable == 'aqi'") for path in sorted(tmp_path.glob("out/*/by_lead_day.csv"))
+    )
+    issued = pd.concat(map(pd.read_parquet, sorted(project.glob("issues/North*/*/outlook.parquet"))))
+    both = issued.query("lead_day == 1").merge(DAYS, on=["station", "date"])
+    misses = (both["aqi_x"] - both["aqi_y"]).abs()
+    assert row(north, "issued", lead_day=1)["mae"] == misses.mean()
+    assert row(north, "amended", lead_day=1)["mae"] == misses[0] / 2 < misses.mean()
+    assert set(south["model"]) == {"issued", "persistence", "climatology"}

@@ -1,11 +1,15 @@
 """`hazecast verify`: how good a set of forecasts was."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from hazecast.cli import options
+from hazecast.core.errors import InputError
+
+if TYPE_CHECKING:
+    from hazecast.verify.verification import Verification
 
 commands = typer.Typer()
 
@@ -13,21 +17,22 @@ commands = typer.Typer()
 @commands.command()
 def verify(
     forecasts: Annotated[
-        Path,
-        typer.Argument(metavar="FORECASTS", help="A table of forecasts, a folder of them, or a backtest's folder."),
+        Path, typer.Argument(metavar="FORECASTS", help="A table, a folder of tables, a backtest's folder or a project.")
     ],
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="The measurements.")],
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE...]", help="The measurements. A project has its own.")
+    ] = None,
     out: Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Write the tables and a page.")] = None,
     standard: options.StandardId = None,
     area: Annotated[
-        str | None, typer.Option("--area", metavar="NAME", help="The forecasts' name for the city.")
+        str | None,
+        typer.Option(metavar="NAME", help="The forecasts' name for the whole city, or one of a project's areas."),
     ] = None,
-    variable: Annotated[str | None, typer.Option("--variable", help="What a column named value forecasts.")] = None,
+    variable: Annotated[str | None, typer.Option(metavar="V", help="What a column named value forecasts.")] = None,
     forecast_stamp: Annotated[
-        Literal["start", "end"],
-        typer.Option("--forecast-stamp", help="Whether a forecast's stamp starts or ends its hour."),
+        Literal["start", "end"], typer.Option(help="Whether an hourly forecast's stamp starts or ends its hour.")
     ] = "end",
-    seed: Annotated[int, typer.Option("--seed", min=0, help="For the intervals.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="For the intervals.")] = 0,
     timezone: options.Timezone = None,
     stamp: options.Stamp = None,
     unit: options.Units = None,
@@ -36,26 +41,67 @@ def verify(
     date_order: options.DateOrder = None,
 ) -> None:
     """Score forecasts against measurements, beside persistence and climatology."""
-    from hazecast.report.verification import summary
+    from hazecast.store.folder import FORMAT
     from hazecast.workflows import verify as workflow
 
-    verification = workflow.verify(
-        forecasts,
-        files,
-        standard=standard,
-        area=area,
-        variable=variable,
-        forecast_stamp=forecast_stamp,
-        options=options.read_options(timezone, stamp, unit, column, rename, date_order),
-        seed=seed,
-    )
+    if (forecasts / FORMAT).is_file():
+        if any((files, standard, variable, timezone, stamp, unit, column, rename, date_order)):
+            raise InputError(
+                f"{forecasts} is a project, with its own measurements and settings. Give only --area or --out."
+            )
+        _verify_project(forecasts, area, out, seed)
+    elif not files:
+        raise InputError(f"{forecasts} is not a project, so name the measurements after it: verify FORECASTS FILE...")
+    else:
+        reading = options.read_options(timezone, stamp, unit, column, rename, date_order)
+        _show(
+            workflow.verify(
+                forecasts,
+                files,
+                standard=standard,
+                area=area,
+                variable=variable,
+                forecast_stamp=forecast_stamp,
+                options=reading,
+                seed=seed,
+            ),
+            out,
+        )
+
+
+def _verify_project(folder: Path, area: str | None, out: Path | None, seed: int) -> None:
+    """Score one area, or each in a folder of its own. One with nothing to score does not stop the others."""
+    from hazecast.store.files import slug
+    from hazecast.workflows.project.scoring import verify_area
+    from hazecast.workflows.project.settings import Project
+
+    project = Project.open(folder)
+    if area or len(project.settings.areas) == 1:
+        _show(verify_area(project, project.choose_area(area), seed), out)
+        return
+    unscored = []
+    for name in project.settings.areas:
+        typer.echo(f"\n== {name} ==")
+        try:
+            verification = verify_area(project, name, seed)
+        except InputError as error:
+            typer.echo(error)
+            unscored.append(name)
+        else:
+            _show(verification, out and out / slug(name))
+    if len(unscored) == len(project.settings.areas):
+        raise InputError(f"{folder}: no area has a forecast that can be scored yet. Try again after the next run.")
+
+
+def _show(verification: "Verification", out: Path | None) -> None:
+    from hazecast.report.verification import summary
+    from hazecast.workflows.verify import PAGE, save
+
     if out:
-        workflow.save(verification, out)
+        save(verification, out)
     for note in verification.notes:
         typer.echo(f"Note: {note}", err=True)
     typer.echo(summary(verification))
     typer.echo(
-        f"\nWrote {out / workflow.PAGE} and its tables."
-        if out
-        else "\nFor every lead, station and season, add --out DIR."
+        f"\nWrote {out / PAGE} and its tables." if out else "\nFor every lead, station and season, add --out DIR."
     )

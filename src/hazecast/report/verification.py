@@ -6,7 +6,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from hazecast.core.variables import VARIABLES
-from hazecast.report.charts import lead_chart, model_styles, reliability_chart
+from hazecast.report.charts import REFERENCES, lead_chart, model_styles, reliability_chart
 from hazecast.report.page import render
 from hazecast.verify.verification import Verification
 
@@ -23,9 +23,9 @@ class Column(NamedTuple):
 ERRORS: tuple[Column, ...] = (
     Column("count", "Cases", ",.0f"),
     Column("mae", "MAE", "size"),
-    Column("mae_skill", "Skill over persistence", "+.0%"),
+    Column("mae_skill", "Skill over persistence", "+z.0%"),
     Column("rmse", "RMSE", "size"),
-    Column("nmb", "NMB", "+.0%"),
+    Column("nmb", "NMB", "+z.0%"),
     Column("correlation", "Correlation", ".2f"),
     Column("coverage_80", "In the 80% range", ".0%"),
 )
@@ -36,7 +36,7 @@ LEVELS = (
     Column("primary_accuracy", "Primary pollutant", ".0%"),
 )
 EVENTS = (Column("pod", "POD", ".2f"), Column("far", "FAR", ".2f"), Column("csi", "CSI", ".2f"))
-HEAVY = (Column("heavy_days", "Heavy days", ",.0f"), *EVENTS, Column("brier_skill", "Brier skill", "+.2f"))
+HEAVY = (Column("heavy_days", "Heavy days", ",.0f"), *EVENTS, Column("brier_skill", "Brier skill", "+z.2f"))
 OBJECTIVE = (
     Column("stations", "Stations", ",.0f"),
     Column("mqi_90", "MQI, 90th percentile", ".2f"),
@@ -100,20 +100,23 @@ def _overview(verification: Verification) -> list[tuple[str, pd.DataFrame]]:
 
 
 def _verdicts(verification: Verification) -> list[str]:
-    """Say for each model whether it beat persistence on the first series, as far as the interval tells."""
+    """Compare each model with both references on its first series, whichever way that falls."""
     rows = verification.by_lead_day[verification.by_lead_day["lead_day"] == verification.main_lead_day]
-    rows = rows[~rows["model"].isin(["persistence", "climatology"])].dropna(subset="mae_skill")
+    usual = rows[rows["model"] == "climatology"].set_index(["step", "variable"])["mae"]
+    rows = rows[~rows["model"].isin(REFERENCES)].dropna(subset="mae_skill")
     sentences = []
     for row in rows.drop_duplicates("model").to_dict("records"):
+        skill, climatology = row["mae_skill"], usual.get((row["step"], row["variable"]))
         if pd.isna(row["mae_skill_low"]):
-            sureness = "There are too few days to say whether that is chance."
+            sureness = "on too few days to rule out chance"
         elif row["mae_skill_low"] <= 0 <= row["mae_skill_high"]:
-            sureness = "That could be chance."
+            sureness = "which could be chance"
         else:
-            sureness = "That is more than chance explains."
+            sureness = "which is more than chance"
         sentences.append(
             f"{_title(row['step'], row['variable'])}, lead day {row['lead_day']}: the mean error of “{row['model']}” "
-            f"was {abs(row['mae_skill']):.0%} {'below' if row['mae_skill'] > 0 else 'above'} persistence's. {sureness}"
+            f"was {abs(skill):.0%} {'below' if skill > 0 else 'above'} persistence's, {sureness}."
+            + (f" It was {'below' if row['mae'] < climatology else 'not below'} climatology's." if climatology else "")
         )
     return sentences
 

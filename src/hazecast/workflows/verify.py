@@ -71,6 +71,8 @@ def verify(
         value_cases(daily[~is_index], by_day),
         value_cases(_beside_references(hourly, by_hour, index), by_hour),
     )
+    if not any((part["model"] == "persistence").any() for part in cases):
+        notes.append(Note("Persistence and climatology need measurements from before the issues."))
     return break_down(*cases, index.name, [_count_note(rows, cases, measured, notes), *notes, *measured.notes], seed)
 
 

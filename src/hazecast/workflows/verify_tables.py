@@ -11,7 +11,7 @@ import pandas as pd
 from hazecast.core.clock import DAY, HOUR, local_dates, midnights
 from hazecast.core.errors import InputError
 from hazecast.core.forecast import QUANTILES
-from hazecast.core.notes import Note
+from hazecast.core.notes import Note, listed
 from hazecast.core.observations import Flag, Observations
 from hazecast.core.units import convert
 from hazecast.core.variables import VARIABLES
@@ -37,7 +37,7 @@ def _words(own: str, *roles: str) -> list[str]:
 
 ISSUE = _words("issuedate issuedon issue inittime 发布时间 发布日期 起报时间 起报日期", "issue_time")
 VALID = _words(
-    "validtime validdate valid targettime targetdate forecasttime forecastdate 预报时间 预报日期",
+    "validtime validdate targettime targetdate forecasttime forecastdate 预报时间 预报日期",
     "date",
     "time",
     "hour",
@@ -46,6 +46,7 @@ STATION = _words("", "station", "station_id", "name", "area")
 MODEL = _words("model forecaster 模型 模式 预报员")
 MEDIAN = _words("q50 median value forecast prediction predicted 预报值 mean")
 PRIMARY = _words("primary primarypollutant 首要污染物")
+FORECAST_WORDS = re.compile(r"[\s_]*(forecast|predicted|预报)[\s_]*", re.IGNORECASE)
 CALLS = {"true": 1, "yes": 1, "1": 1, "是": 1, "false": 0, "no": 0, "0": 0, "否": 0}
 
 
@@ -75,7 +76,11 @@ def read_forecasts(source: Forecasts, reading: Reading) -> tuple[pd.DataFrame, l
     """
     parts: list[pd.DataFrame] = []
     notes: list[str] = []
-    for table in filter(len, _tables(source)):
+    names = []
+    for table in _tables(source):
+        names.append(table.name)
+        if not len(table):
+            continue
         rows = _rows(table, reading)
         usable = (rows["valid_time"] > rows["issue_time"]) & ~rows.pop("impossible")
         if aside := int((~usable & rows["q50"].notna()).sum()):
@@ -89,7 +94,8 @@ def read_forecasts(source: Forecasts, reading: Reading) -> tuple[pd.DataFrame, l
             )
         parts.append(rows[usable & rows["q50"].notna()])
     if not any(len(part) for part in parts):
-        raise InputError(f"{' '.join(notes) or 'The table holds no forecast.'} Check its values and its time columns.")
+        cause = " ".join(notes) or f"{listed(names, 3) or source}: there is no forecast of a pollutant or of the AQI."
+        raise InputError(f"{cause} Check the values, the variables' names and the time columns.")
     return _once_each(pd.concat(parts, ignore_index=True)), notes
 
 
@@ -198,6 +204,8 @@ def _stations(table: Table, reading: Reading) -> pd.Series:
 def _values(table: Table, step: str, reading: Reading) -> list[pd.DataFrame]:
     """Return each column of forecasts, or the one long column, as `variable` and `NUMBERS`."""
     named = {position: _variable(header, step) for position, header in enumerate(table.header)}
+    # Where some columns say that they are forecasts, the others are what was observed.
+    named = {p: name for p, name in named.items() if name and FORECAST_WORDS.search(table.header[p])} or named
     parts = []
     for position, variable in named.items():
         if variable:
@@ -211,7 +219,8 @@ def _values(table: Table, step: str, reading: Reading) -> list[pd.DataFrame]:
     if median is None:
         raise InputError(f"{table.name}: no column holds forecasts. Name it for its variable, such as pm25 or aqi.")
     codes, names = distinct(table.column(*ROLE_WORDS["variable"].split()))
-    variables = pd.array([_variable(name or _stated_variable(table, reading), step) for name in names], dtype="str")
+    names = names if any(names) else [_stated_variable(table, reading)]
+    variables = pd.array([_variable(name, step) for name in names], dtype="str")
     part = pd.DataFrame({name: _numbers(table, name) for name in ("mean", *QUANTILES) if name in table.keys})
     part["q50"] = _numbers(table, median)
     part["mean"] = part.get("mean", part["q50"])
@@ -237,7 +246,7 @@ def _outlook_columns(table: Table) -> pd.DataFrame:
 
 def _variable(name: str, step: str) -> str | None:
     """Return the pollutant or index that a header or cell names, as "PM2.5 forecast (µg/m³)" does."""
-    word = split_header(re.sub(r"(?i)[\s_]*(forecast|predicted|预报)[\s_]*", " ", name).strip())[0]
+    word = split_header(FORECAST_WORDS.sub(" ", name).strip())[0]
     if step == "day" and (peak := re.fullmatch(r"(o3|no2|so2|co)([18]h)", word)):
         return f"{peak[1]}_{peak[2]}"
     variable, _ = MEANINGS.get(word, ("", 0))
