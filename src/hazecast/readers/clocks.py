@@ -39,11 +39,11 @@ def offsets_at(instants: np.ndarray, zone: dt.tzinfo) -> np.ndarray:
 
 def offsets_of_wall(wall: np.ndarray, zone: dt.tzinfo) -> tuple[np.ndarray, np.ndarray]:
     """Return the offset of each clock reading before and after a change; they differ only inside one. [s]"""
-    if (fixed := zone.utcoffset(None)) is not None:
-        return (np.full(len(wall), int(fixed.total_seconds())),) * 2
-    before, after = offsets_at(wall - DAY_S, zone), offsets_at(wall + DAY_S, zone)
-    if (before == after).all():
-        return before, after
+    days = np.arange(wall.min() // DAY_S - 1, wall.max() // DAY_S + 3)
+    daily = offsets_at(days * DAY_S, zone)
+    if not np.ptp(daily):
+        return (np.full(len(wall), daily[0]),) * 2
+    before, after = (daily[wall // DAY_S - days[0] + ahead] for ahead in (-1, 2))
     fits_before, fits_after = (offsets_at(wall - offset, zone) == offset for offset in (before, after))
     return np.where(fits_after & ~fits_before, after, before), np.where(fits_before & ~fits_after, before, after)
 

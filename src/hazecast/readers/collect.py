@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -48,27 +49,14 @@ def collect(source: Source, options: ReadOptions) -> Collection:
     layouts: dict[str, list[str]] = {}
     skipped: list[NotData] = []
     items = items_of(source)
-    for number, item in enumerate(items, start=1):
+    for number, item in enumerate(track(items, "Reading") if len(items) > 1 else items, start=1):
         if isinstance(item, Observations):
             _add_observations(item, found)
-            continue
-        faults, tables = [], 0
-        frame_name = f"DataFrame {number}" if len(items) > 1 else "The DataFrame"
-        for sheet in (
-            [from_frame(item, frame_name)] if isinstance(item, pd.DataFrame) else _sheets(Path(item), unpacker)
-        ):
-            try:
-                if isinstance(sheet, NotData):
-                    raise sheet
-                layouts.setdefault(_add_sheet(sheet, options, found), []).append(sheet.name)
-                tables += 1
-            except NotData as fault:
-                faults.append(fault)
-        if not tables and not faults:
-            raise InputError(f"{item}: there are no files in it. Check the path.")
-        if not tables and (real := [fault for fault in faults if not isinstance(fault, FailedDownload)]):
-            raise real[0]
-        skipped += faults
+        elif isinstance(item, pd.DataFrame):
+            name = f"DataFrame {number}" if len(items) > 1 else "The DataFrame"
+            layouts.setdefault(_add_sheet(from_frame(item, name), options, found), []).append(name)
+        else:
+            skipped += _add_path(Path(item), unpacker, options, found, layouts)
     if not found.readings and not found.sites:
         raise skipped[0] if skipped else InputError("There are no measurements to read. Check the files.")
     found.notes[:0] = _file_notes(layouts, skipped)
@@ -80,12 +68,41 @@ def collect(source: Source, options: ReadOptions) -> Collection:
     return found
 
 
-def _sheets(path: Path, unpacker: Unpacker) -> Iterator[Table | NotData]:
-    for file in track(unpacker.open(path), "Reading files"):
+def _add_path(
+    path: Path, unpacker: Unpacker, options: ReadOptions, found: Collection, layouts: dict[str, list[str]]
+) -> list[NotData]:
+    """Read what a path holds, and return what was skipped. A path with no data at all is an error."""
+    faults, tables = [], 0
+    for sheet in track(_sheets(path, unpacker), f"Reading {path.name}"):
         try:
-            yield from sheets(file)
+            if isinstance(sheet, NotData):
+                raise sheet
+            layouts.setdefault(_add_sheet(sheet, options, found), []).append(sheet.name)
+            tables += 1
         except NotData as fault:
-            yield fault
+            faults.append(fault.with_traceback(None))  # Its traceback would keep the file in memory.
+    if not tables and not faults:
+        raise InputError(f"{path}: there are no files in it. Check the path.")
+    if not tables and (real := [fault for fault in faults if not isinstance(fault, FailedDownload)]):
+        raise real[0]
+    return faults
+
+
+def _sheets(path: Path, unpacker: Unpacker) -> Iterator[Table | NotData]:
+    """Yield each sheet, while the next file is unpacked and split into cells on a second thread."""
+    files = unpacker.open(path)
+
+    def following() -> Sequence[Table | NotData] | None:
+        try:
+            return None if (file := next(files, None)) is None else sheets(file)
+        except NotData as fault:
+            return [fault]
+
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(following)
+        while (ready := coming.result()) is not None:
+            coming = pool.submit(following)
+            yield from ready
 
 
 def _add_sheet(sheet: Table, options: ReadOptions, found: Collection) -> str:

@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 
 from hazecast.core.errors import InputError
 from hazecast.core.observations import Flag
-from hazecast.readers.table import Table, as_text, encode
+from hazecast.readers.table import Column, Table, as_text, encode
 from hazecast.readers.vocabulary import key
 
 PLAIN = r"^-?[0-9]+(\.[0-9]+)?$"
+NO_TEXT = pa.scalar(None, pa.string())
 AMBIGUOUS = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1.234 is a thousand times more in some countries than in others.
 BLANK_WORDS = {"", "na", "nan", "null", "none", "nodata", "missing", "无", "缺测"}
 EVIDENCE_ROWS = 500
@@ -31,11 +32,14 @@ def read_numbers(
     With `compass`, points such as NNW are read as degrees. Unless `grouped`, no mark stands for thousands.
     """
     arrays = [table.cells.column(column) for column in columns]
-    if all(pa.types.is_float64(array.type) or pa.types.is_integer(array.type) for array in arrays):
+    numeric = [pa.types.is_float64(array.type) or pa.types.is_integer(array.type) for array in arrays]
+    if any(numeric) and not all(numeric):
+        parts = [read_numbers(table, [column], compass, grouped) for column in columns]
+        return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+    if all(numeric):
         values = np.concatenate([array.to_numpy() for array in arrays], dtype=float)
         return values, np.where(np.isnan(values), Flag.MISSING, Flag.OK).astype(np.uint8)
-    text = [array if pa.types.is_string(array.type) else as_text(array) for array in arrays]
-    codes, texts = encode(pa.chunked_array([chunk for array in text for chunk in array.chunks], pa.string()))
+    codes, texts = encode(_end_to_end(arrays))
     if not grouped:
         texts = pc.replace_substring_regex(texts, r"[.,]([0-9]+)", r".\10000")
     values, flags = _parse(pc.utf8_trim_whitespace(texts), table, compass)
@@ -43,12 +47,13 @@ def read_numbers(
 
 
 def _parse(texts: pa.Array, table: Table, compass: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Convert the plain numbers all at once, and the few others one by one."""
     plain = pc.match_substring_regex(texts, PLAIN)
     ambiguous = pc.match_substring_regex(texts, AMBIGUOUS)
-    mark = _decimal_mark(table, texts) if ambiguous.true_count else None
+    mark = (_decimal_mark(texts) or _decimal_mark(_top_texts(table))) if ambiguous.true_count else None
     if mark == ",":
         plain = pc.and_not(plain, ambiguous)
-    values = np.array(pc.cast(pc.if_else(plain, texts, None), pa.float64()))
+    values = np.array(pc.cast(pc.if_else(plain, texts, NO_TEXT), pa.float64()))
     flags = np.zeros(len(texts), np.uint8)
     others = np.flatnonzero(np.isnan(values))
     for position, written in zip(others, texts.take(others).to_pylist(), strict=True):
@@ -66,21 +71,24 @@ def _parse(texts: pa.Array, table: Table, compass: bool) -> tuple[np.ndarray, np
     return values, flags
 
 
-def _decimal_mark(table: Table, own: pa.Array) -> str | None:
+def _decimal_mark(texts: Column) -> str | None:
     """Tell the decimal mark from numbers that can be read in only one way."""
-    chunks = [chunk for column in table.cells.slice(0, EVIDENCE_ROWS).columns for chunk in column.chunks]
-    others = pa.chunked_array([pc.cast(chunk, pa.string()) for chunk in chunks if _is_text(chunk)], pa.string())
-    for texts in (own, pc.utf8_trim_whitespace(others)):
-        clear = pc.filter(texts, pc.invert(pc.match_substring_regex(texts, AMBIGUOUS)))
-        points = len(pc.filter(clear, pc.match_substring_regex(clear, r"^-?[0-9][0-9,\pZ]*\.[0-9]+$")))
-        commas = len(pc.filter(clear, pc.match_substring_regex(clear, r"^-?[0-9][0-9.\pZ]*,[0-9]+$")))
-        if points != commas:
-            return "." if points > commas else ","
-    return None
+    clear = pc.filter(texts, pc.invert(pc.match_substring_regex(texts, AMBIGUOUS)))
+    points, commas = (
+        pc.sum(pc.match_substring_regex(clear, rf"^-?[0-9][0-9{other}\s\xa0]*[{mark}][0-9]+$"), min_count=0).as_py()
+        for mark, other in (".,", ",.")
+    )
+    return None if points == commas else "." if points > commas else ","
 
 
-def _is_text(array: pa.Array) -> bool:
-    return bool(pa.types.is_string(array.type) or pa.types.is_large_string(array.type))
+def _top_texts(table: Table) -> Column:
+    columns = table.cells.slice(0, EVIDENCE_ROWS).columns
+    texts = [column for column in columns if column.type in (pa.string(), pa.large_string())]
+    return pc.utf8_trim_whitespace(_end_to_end(texts))
+
+
+def _end_to_end(columns: Sequence[Column]) -> Column:
+    return pa.chunked_array([chunk for column in columns for chunk in as_text(column).chunks], pa.string())
 
 
 def _number(text: str, mark: str | None) -> float:

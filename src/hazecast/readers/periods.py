@@ -71,16 +71,18 @@ class PeriodReader:
     def _stamps(self, role: str) -> Stamps:
         """Read one column of stamps, or put stamps together from a date and a time of day."""
         roles, column = self.columns.roles, self.table.cells.column
-        stamps = read_stamps(column(roles[role]), self.rule)
-        if role in ("start", "end", "time") and not np.isnan(stamps.wall).all():
-            beside = role == "time" and stamps.all_midnight and "hour" in roles
-            return self._with_time(stamps, roles["hour"]) if beside else stamps
-        if role != "date" and "date" in roles:
+        time = roles.get("hour")
+        if role in ("start", "end", "time"):
+            stamps = read_stamps(column(roles[role]), self.rule)
+            if not np.isnan(stamps.wall).all():
+                beside = role == "time" and stamps.all_midnight and time is not None
+                return self._with_time(stamps, roles["hour"]) if beside else stamps
+            time = roles[role]
+        if "date" in roles:
             stamps = read_stamps(column(roles["date"]), self.rule)
-        elif role != "date" and self.columns.has("year", "month", "day"):
+        elif self.columns.has("year", "month", "day"):
             wall = from_calendar(*(read_numbers(self.table, [roles[part]])[0] for part in ("year", "month", "day")))
             stamps = Stamps(wall, np.full(len(wall), np.nan), timed=False)
-        time = roles[role] if role in ("start", "end", "time") else roles.get("hour")
         return stamps if time is None or not stamps.all_midnight else self._with_time(stamps, time)
 
     def _with_time(self, dates: Stamps, column: int) -> Stamps:
@@ -140,20 +142,22 @@ class PeriodReader:
     def _stamped(self, stamps: Stamps, usable: np.ndarray, closes_day: bool) -> tuple[Stamps, np.ndarray]:
         """Tell days from hours by each station's earliest rows, so that later rows cannot change earlier ones."""
         wall = np.where(usable, stamps.wall, np.nan)
-        time_of_day = wall % DAY_S
+        time_of_day = wall - np.floor(wall / DAY_S) * DAY_S
         only_dates = not self.columns.roles.keys() & {"time", "hour", "end"}
         if not stamps.timed or (stamps.all_midnight and (only_dates or np.nanmin(wall) < np.nanmax(wall))):
             daily = usable
         else:
-            first = self._least(wall)
-            change = self._least(np.where(time_of_day != first % DAY_S, wall, np.nan))
+            first = np.nan_to_num(self._least(wall))
+            change = self._least(np.where(time_of_day != first.astype(np.int64) % DAY_S, wall, np.nan))
             daily = wall < np.where(np.isfinite(change), change - DAY_S, np.inf)
-            daily &= self._distinct_count(wall, daily) >= DAYS_TO_TELL
+            if daily.any():
+                daily &= self._distinct_count(wall, daily) >= DAYS_TO_TELL
         if (zone := self.options.zone) and (shifted := daily & (time_of_day > 0) & ~np.isnan(stamps.offset)).any():
             instants = (wall - stamps.offset)[shifted]  # Local midnights are often written in UTC.
             wall[shifted] = instants + offsets_at(instants, zone)
         closing = 1 if closes_day and stamps.timed else 0
-        return replace(stamps, wall=np.where(daily, (wall - closing) // DAY_S * DAY_S, wall)), daily
+        wall[daily] = (wall[daily] - closing) // DAY_S * DAY_S
+        return replace(stamps, wall=wall), daily
 
     def _least(self, values: np.ndarray) -> np.ndarray:
         least = np.full(self.station.max() + 1, np.inf)

@@ -138,9 +138,9 @@ def _converted(one: Readings, verdicts: _Verdicts, notes: list[str]) -> Readings
 
 def _faults(table: Sequence[Readings], verdicts: _Verdicts, trusted: set[str], notes: list[str]) -> set[str]:
     """Return the variables of one table that are not to be used, and say why."""
-    faults = set()
+    faults, earliest = set(), {one: one.take(_earliest(one)) for one in table}
     for one in table:
-        values, variable = one.values[_earliest(one)], VARIABLES[one.variable]
+        values, variable = earliest[one].values, VARIABLES[one.variable]
         floor = max((DAILY_FLOORS if one.step == "day" else FLOORS).get(one.variable, 0), variable.low)
         ceiling = CO_MGM3_AT_MOST * 2 if one.variable == "co" else variable.high
         too_high = verdicts.ask("high", one, values > ceiling, share=0.5, fewest=3)
@@ -153,7 +153,7 @@ def _faults(table: Sequence[Readings], verdicts: _Verdicts, trusted: set[str], n
             typical = f"{np.median(values):.3g}" if values.size else "?"
             fields = {"source": one.source, "column": one.column, "variable": one.variable, "unit": variable.unit}
             notes.append(Note(template, typical=typical, **fields))
-    by_variable = {one.variable: one for one in table if one.variable not in faults}
+    by_variable = {one.variable: earliest[one] for one in table if one.variable not in faults}
     fine, coarse = by_variable.get("pm25"), by_variable.get("pm10")
     if fine and coarse and "pm25" not in trusted and verdicts.ask("swapped", fine, _exceeds(fine, coarse), share=0.7):
         # With a second column wrong as well, the header has slipped and no column can be believed.
@@ -170,11 +170,10 @@ def _faults(table: Sequence[Readings], verdicts: _Verdicts, trusted: set[str], n
 
 
 def _exceeds(fine: Readings, coarse: Readings) -> np.ndarray:
-    """Say, for the earliest pairs of readings, whether PM2.5 is above PM10 by more than instruments differ."""
-    earliest = [one.take(_earliest(one)) for one in (fine, coarse)]
-    cells = [one.periods.wall[one.row] * len(one.stations) + one.station for one in earliest]
-    _, left, right = np.intersect1d(*cells, return_indices=True)
-    return np.asarray(earliest[0].values[left] > 1.3 * earliest[1].values[right] + 5)
+    """Say, for each pair of readings, whether PM2.5 is above PM10 by more than instruments differ."""
+    cells = [one.periods.wall[one.row] * len(one.stations) + one.station for one in (fine, coarse)]
+    _, left, right = np.intersect1d(cells[0], cells[1], return_indices=True)
+    return np.asarray(fine.values[left] > 1.3 * coarse.values[right] + 5)
 
 
 def _without_values(one: Readings) -> Readings:

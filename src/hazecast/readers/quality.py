@@ -44,9 +44,12 @@ def without_truncated_co(observations: Observations, notes: list[str]) -> Observ
 def quality_notes(observations: Observations) -> list[Note]:
     """Count the values set aside, and name the sensors that end on a long run of one value."""
     notes = []
+    aside = {
+        name: own[own > Flag.ABSENT.value]
+        for name, own in zip(observations.variables, observations.flags.swapaxes(0, 1), strict=True)
+    }
     for flag, template in REASONS.items():
-        counts = [np.count_nonzero(observations.flags[:, i] == flag) for i in range(len(observations.variables))]
-        if named := [f"{name} {count:,}" for name, count in zip(observations.variables, counts, strict=True) if count]:
+        if named := [f"{name} {count:,}" for name, own in aside.items() if (count := np.count_nonzero(own == flag))]:
             notes.append(Note(template, counts=", ".join(named)))
     length = STUCK[observations.step]
     for variable in (name for name in observations.variables if name in POLLUTANTS and len(observations) >= length):

@@ -49,7 +49,7 @@ class Stamps:
 
     @property
     def all_midnight(self) -> bool:
-        return not (self.wall % DAY_S > 0).any()
+        return not (np.nan_to_num(self.wall).astype(np.int64) % DAY_S).any()
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,9 @@ def from_calendar(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.nd
     """Return the midnight that begins each date; NaN where there is no such date."""
     real = (year >= 1) & (year <= 9999) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
     months = np.where(real, (year - 1970) * 12 + month - 1, 0).astype(np.int64)
-    first, following = ((months + ahead).astype("M8[M]").astype("M8[D]").astype(np.int64) for ahead in (0, 1))
+    least = months.min(initial=0)
+    firsts = np.arange(least, months.max(initial=0) + 2).astype("M8[M]").astype("M8[D]").astype(np.int64)
+    first, following = firsts[months - least], firsts[months - least + 1]
     return np.where(real & (day <= following - first), (first + day - 1) * DAY_S, np.nan)
 
 

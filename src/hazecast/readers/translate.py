@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, groupby
 
 import numpy as np
 import pyarrow.compute as pc
@@ -52,8 +52,10 @@ class Translator:
             check_repeats(self.table, self.columns, series, periods.wall - periods.offset, periods.usable)
         self.found.words.update(self.table.header)
         before = len(self.found.readings)
-        for measure in self.columns.measures:
-            self.found.readings += self._readings(measure, periods, codes.astype(np.int16), names)
+        station = codes.astype(np.int16)
+        for measure, values, flags in self._numbers():
+            self._flag(values, flags, measure)
+            self.found.readings += self._readings(measure, values, flags, periods, station, names)
         if len(self.found.readings) == before:
             raise NotData(
                 self.table.name,
@@ -127,9 +129,14 @@ class Translator:
                 self.unread.append(word)
 
     def _readings(
-        self, measure: Measure, periods: Periods, codes: np.ndarray, names: tuple[str, ...]
+        self,
+        measure: Measure,
+        values: np.ndarray,
+        flags: np.ndarray,
+        periods: Periods,
+        codes: np.ndarray,
+        names: tuple[str, ...],
     ) -> Iterator[Readings]:
-        values, flags = self._numbers(measure)
         count = len(measure.columns)
         if measure.by_station:
             names = column_stations(self.table, measure.columns)
@@ -151,16 +158,25 @@ class Translator:
             self._name_unreadable(one, measure)
             yield one
 
-    def _numbers(self, measure: Measure) -> tuple[np.ndarray, np.ndarray]:
-        """Return values and flags by column and row. Among stations, a column of nothing but words is not one."""
-        read = read_numbers(self.table, measure.columns, compass=measure.variable in ("wind_direction", None))
-        values, flags = (part.reshape(len(measure.columns), -1) for part in read)
+    def _numbers(self) -> Iterator[tuple[Measure, np.ndarray, np.ndarray]]:
+        """Yield each measure with its values and flags by column and row. Many columns are parsed as one."""
+        for compass, group in groupby(self.columns.measures, lambda one: one.variable in ("wind_direction", None)):
+            measures = list(group)
+            read = read_numbers(self.table, [column for one in measures for column in one.columns], compass)
+            bounds = np.cumsum([len(one.columns) for one in measures])[:-1]
+            parts = (np.split(part.reshape(-1, len(self.table)), bounds) for part in read)
+            for measure, values, flags in zip(measures, *parts, strict=True):
+                yield self._without_words(measure, values, flags) if measure.by_station else (measure, values, flags)
+
+    def _without_words(
+        self, measure: Measure, values: np.ndarray, flags: np.ndarray
+    ) -> tuple[Measure, np.ndarray, np.ndarray]:
+        """Among stations, a column of nothing but words is not one."""
         words = (flags == Flag.UNREADABLE).any(axis=1) & (flags != Flag.OK).all(axis=1)
-        if words.any() and not words.all():
-            self.unread += [self.table.header[position] for position in compress(measure.columns, words)]
-            measure.columns, values, flags = list(compress(measure.columns, ~words)), values[~words], flags[~words]
-        self._flag(values, flags, measure)
-        return values, flags
+        if words.all() or not words.any():
+            return measure, values, flags
+        self.unread += [self.table.header[position] for position in compress(measure.columns, words)]
+        return replace(measure, columns=list(compress(measure.columns, ~words))), values[~words], flags[~words]
 
     def _flag(self, values: np.ndarray, flags: np.ndarray, measure: Measure) -> None:
         """Empty, in place, the values that are codes or that the file marks as invalid."""
