@@ -134,8 +134,8 @@ class Observations:
         past = self.window(0, stop)
         seen = self.first_values < min(stop, len(self))
         return past.select(
-            [name for name, kept in zip(self.stations, seen.any(axis=1), strict=True) if kept],
-            [name for name, kept in zip(self.variables, seen.any(axis=0), strict=True) if kept],
+            [self.stations[row] for row in np.flatnonzero(seen.any(axis=1))],
+            [self.variables[column] for column in np.flatnonzero(seen.any(axis=0))],
         )
 
     @cached_property

@@ -1,6 +1,7 @@
 """Writing results, so that users' text stays text and a failure leaves earlier files as they were."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,7 +44,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
             table.to_parquet(scratch / path.name, index=False)
         elif suffix == ".csv":
             # Without the byte-order mark, Excel shows Chinese names in the wrong encoding.
-            _defused(with_iso_times(table)).to_csv(scratch / path.name, index=False, encoding="utf-8-sig")
+            with_iso_times(_defused(table)).to_csv(scratch / path.name, index=False, encoding="utf-8-sig")
         else:
             options = {"strings_to_formulas": False, "strings_to_urls": False}
             with pd.ExcelWriter(scratch / path.name, engine="xlsxwriter", engine_kwargs={"options": options}) as book:
@@ -63,5 +64,8 @@ def _defused(table: pd.DataFrame) -> pd.DataFrame:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     table = table.copy(deep=False)
     for name in table.select_dtypes(["str", "object", "category"]):
-        table[name] = table[name].astype(object).replace(FORMULA, r"'\1", regex=True)
+        codes, values = pd.factorize(table[name])
+        if any(isinstance(value, str) and re.match(FORMULA, value) for value in values):
+            safe = [re.sub(FORMULA, r"'\1", value) if isinstance(value, str) else value for value in values]
+            table[name] = np.array([*safe, None], dtype=object)[codes]
     return table.set_axis(table.columns.astype(str).str.replace(FORMULA, r"'\1", regex=True), axis=1)

@@ -81,7 +81,7 @@ class Series:
         means = np.hstack([self._windows.before(everywhere.station, everywhere.issue, length) for length in lengths])
         level = self.level(everywhere)[:, None]
         state = np.hstack([means / level - 1, np.log(level)]).reshape(len(issues), len(self.values), -1).swapaxes(0, 1)
-        columns = {}
+        columns: Columns = {}
         for kind, weights in (("similar", self._neighbours.similar), ("upwind", self._neighbours.upwind)):
             mixed = mix(weights, state[..., :-1])[cases.station, row]
             columns |= {f"recent.{kind}{length}": mixed[:, column] for column, length in enumerate(lengths)}
@@ -129,7 +129,7 @@ class Series:
 def pollutant_columns(windows: Windows, names: tuple[str, ...], cases: Cases, step: Step) -> Columns:
     """Return every pollutant's latest values against its past month."""
     month = windows.before(cases.station, cases.issue, 30 * STEPS_PER_DAY[step]) + 1e-3
-    columns = {}
+    columns: Columns = {}
     for length in OTHER_WINDOWS[step]:
         ratios = (windows.before(cases.station, cases.issue, length) / month - 1).T
         columns |= {f"recent.{name}_{length}": ratio for name, ratio in zip(names, ratios, strict=True)}

@@ -39,12 +39,6 @@ class Ahead:
     reach: np.ndarray
     fields: dict[str, np.ndarray]
 
-    def __getitem__(self, rows: np.ndarray) -> "Ahead":
-        columns, fields = (
-            {name: values[rows] for name, values in part.items()} for part in (self.columns, self.fields)
-        )
-        return Ahead(columns, self.presence[rows], self.reach[rows], fields)
-
 
 class Scene:
     """A history from period `first` on, for `stations`: the layout's, in its order, then any newcomers.

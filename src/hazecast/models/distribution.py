@@ -66,14 +66,12 @@ class Dependence:
         found = np.nan_to_num(found / variance, nan=0.8)
         shares = (curves @ found / ((curves**2).sum(axis=1, keepdims=True) + 1e-12)).clip(0, 1)
         best = ((curves[:, :, None] * shares[:, None] - found) ** 2).sum(axis=1).argmin(axis=0)
-        by_variable = np.nan_to_num(np.moveaxis(scores, 2, 0).reshape(errors.shape[2], -1))
-        gram = by_variable @ by_variable.T + 10 * np.eye(errors.shape[2])
         totals, squares, counts = (np.nansum(part, axis=1) for part in (scores, scores**2, scores * 0 + 1))
         pairs = (totals**2 - squares).sum() / max((counts * (counts - 1)).sum(), 1) / variance.mean()
         return cls(
             memory=tuple(memories[best].tolist()),
             lasting=tuple(shares[best, np.arange(len(best))].tolist()),
-            variables=tuple(map(tuple, (gram / np.sqrt(np.outer(gram.diagonal(), gram.diagonal()))).tolist())),
+            variables=tuple(map(tuple, _correlation(scores).tolist())),
             stations=float(np.clip(pairs, 0, 0.99)),
         )
 
@@ -82,6 +80,18 @@ class Dependence:
         memory, lasting = (tuple(part[k] for k in kept) for part in (self.memory, self.lasting))
         variables = tuple(tuple(self.variables[row][k] for k in kept) for row in kept)
         return Dependence(memory, lasting, variables, self.stations)
+
+
+def _correlation(scores: np.ndarray) -> np.ndarray:
+    """Return the correlation between variables, taking a negative one as zero.
+
+    Ozone falls as PM rises mostly in winter, when only PM can lead the index. In summer, when either can,
+    they rise together, so a negative yearly figure would make the index's range too narrow.
+    """
+    series = np.nan_to_num(np.moveaxis(scores, 2, 0).reshape(scores.shape[2], -1))
+    gram, identity = np.maximum(series @ series.T, 0), np.eye(len(series))
+    gram = gram + (10 - min(np.linalg.eigvalsh(gram)[0], 0)) * identity
+    return np.asarray(gram / np.sqrt(np.outer(gram.diagonal(), gram.diagonal())))
 
 
 @lru_cache(maxsize=4)

@@ -75,7 +75,8 @@ def backtest(
     history, index, last = observations.as_of(times[-1]), plan.index(observations), issues[0]
     # A day is scored on the pollutants that were forecast for it.
     scored = observations.select(last.forecast.stations, last.forecast.variables)
-    scores = score_backtest(forecasts, outlook, observations, observed_days(scored, index, plan.reported(history)))
+    days = observed_days(scored, index, plan.reported(history), area)
+    scores = score_backtest(forecasts, outlook, observations, days)
     notes += [*last.forecast.notes, *data_notes(history, last.forecast), *history.notes]
     return Result(
         forecasts, outlook, tuple(notes), index, last.outlook, history, scores, observations, observed_weather

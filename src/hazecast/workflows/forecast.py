@@ -53,8 +53,9 @@ def forecast(
     time = settle_time(observations, issue_time)
     runs = weather_for(weather, observations, options)
     history = observations.as_of(time)
+    notes: list[str] = []
     if isinstance(model, str) and (is_model_name(model) or not Path(model).exists()):
-        model, notes = train(model, observations, time, plan, runs), []
+        model = train(model, observations, time, plan, runs)
     else:
         model, notes = fitting_data(model if isinstance(model, Model) else load_model(model), history, plan)
     issued = issue(model, observations, time, plan, runs)

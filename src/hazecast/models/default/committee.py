@@ -15,6 +15,7 @@ from hazecast.models.default.learners import Net, Ridge, Training, Trees
 from hazecast.models.distribution import KNOTS, interpolation
 
 FOLDS = 3
+ALL_MEMBERS = -1
 LEARNERS = 3
 TREE_ROWS = 36_000
 BLEND_PULL = 0.02  # How hard the blend is pulled towards equal weights.
@@ -80,7 +81,7 @@ class Scaling:
 
 @dataclass(frozen=True)
 class Inputs:
-    """Cases as a committee reads them. `fold` names the member that did not see a case; -1 asks them all."""
+    """Cases as a committee reads them. `fold` names the member that did not see a case, or `ALL_MEMBERS`."""
 
     features: np.ndarray
     fading: np.ndarray
@@ -159,9 +160,9 @@ def _inputs(scaling: Scaling, columns: Columns, fold: np.ndarray) -> Inputs:
 def _opinions(members: tuple[Member, ...], inputs: Inputs) -> np.ndarray:
     opinions = np.zeros((len(inputs.fold), LEARNERS), np.float32)
     for number, member in enumerate(members):
-        if (asked := (inputs.fold == number) | (inputs.fold < 0)).any():
+        if (asked := (inputs.fold == number) | (inputs.fold == ALL_MEMBERS)).any():
             opinions[asked] += member.predict(inputs.features[asked], inputs.fading[asked])
-    opinions[inputs.fold < 0] /= len(members)
+    opinions[inputs.fold == ALL_MEMBERS] /= len(members)
     return opinions
 
 

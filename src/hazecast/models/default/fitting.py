@@ -18,7 +18,7 @@ from hazecast.features.degrade import degraded
 from hazecast.features.layout import Layout
 from hazecast.features.network import Regression, evenly
 from hazecast.features.runs import Run, runs_for
-from hazecast.features.scene import MOST_NAMED_STATIONS, Ahead, Scene
+from hazecast.features.scene import MOST_NAMED_STATIONS, Scene
 from hazecast.models.base import Targets
 from hazecast.models.default.committee import FOLDS, Committee, Settings
 from hazecast.models.default.learners import Training
@@ -30,6 +30,8 @@ from hazecast.models.distribution import HIGH, LOW, MEDIAN, Dependence
 ROWS: dict[Step, int] = {"hour": 75_000, "day": 110_000}
 BLOCK_DAYS: dict[Step, int] = {"hour": 12, "day": 30}
 TRUST_LEADS: dict[Step, np.ndarray] = {"hour": np.r_[7:73:7, 85:265:23], "day": np.arange(1, 11)}
+# The first hours' errors are still building up, and would make errors seem shorter-lived than they are.
+DEPENDENCE_LEADS: dict[Step, np.ndarray] = {"hour": np.arange(26, 73, 2), "day": np.arange(1, 5)}
 LONGEST_DAYS = 6 * 365
 LEAST_RUNS = 30
 MOST_WORKERS = 3  # Each holds a pollutant's feature table.
@@ -56,9 +58,9 @@ class Default:
             pollutants = list(track(pool.map(lesson.teach, targets.variables), "Fitting", len(targets.variables)))
         del lesson
         models = dict(zip(targets.variables, pollutants, strict=True))
-        dependence = [_dependence(scene, folds, models, None)]
+        dependence = [_dependence(scene, folds, models, weather=False)]
         if layout.ahead:
-            dependence.append(_dependence(scene, folds, models, scene.hindsight(rehearsal_cases(scene)[0])))
+            dependence.append(_dependence(scene, folds, models, weather=True))
         if layout.ahead and weather and not weather.observed:
             models = _with_trust(scene, folds, models, runs, self.seed)
         caution = 1 + 4 * per_day / max(scene.measured.any(axis=0).sum(), 8 * per_day)
@@ -131,15 +133,17 @@ def _coming_days(series: Series) -> np.ndarray:
     return np.asarray(series.against_month(issues).reshape(days + 1, -1))
 
 
-def _dependence(scene: Scene, folds: Folds, models: dict[str, Pollutant], ahead: Ahead | None) -> Dependence:
-    cases, shape = rehearsal_cases(scene)
+def _dependence(scene: Scene, folds: Folds, models: dict[str, Pollutant], weather: bool) -> Dependence:
+    leads = DEPENDENCE_LEADS[scene.layout.step]
+    cases, shape = rehearsal_cases(scene, leads)
+    ahead = scene.hindsight(cases) if weather else None
     question = Question(scene, cases, folds.of(scene, cases), ahead, observed=True)
     errors = []
     for variable, model in models.items():
         series = scene.series(variable)
         knots = question.knots(variable, series, model)
         errors.append((series.outcome(cases) - knots[:, MEDIAN]) / (knots[:, HIGH] - knots[:, LOW] + 1e-9))
-    return Dependence.estimate(np.stack([part.reshape(shape) for part in errors], axis=2), int(cases.lead[0]))
+    return Dependence.estimate(np.stack([part.reshape(shape) for part in errors], axis=2), int(leads[1] - leads[0]))
 
 
 def _with_trust(

@@ -5,17 +5,17 @@ import numpy as np
 from hazecast.core.forecast import HORIZON
 from hazecast.core.notes import Note, listed
 from hazecast.core.variables import VARIABLES
-from hazecast.features.cases import Cases
 from hazecast.features.channels import CAUSES
-from hazecast.features.layout import Layout
-from hazecast.features.scene import Ahead
 from hazecast.models.base import Targets
+from hazecast.models.default.live import LiveIssue
 
 NEEDED = ("wind", "humidity", "temperature", "rain", "pressure")
 
 
-def weather_notes(ahead: Ahead, cases: Cases, layout: Layout, targets: Targets) -> tuple[Note, ...]:
-    notes = []
+def weather_notes(issue: LiveIssue, targets: Targets) -> tuple[Note, ...]:
+    ahead, layout, notes = issue.question.ahead, issue.question.scene.layout, []
+    if ahead is None:
+        return ()
     if chemistry := [VARIABLES[name].label for name in targets.variables if name in ahead.fields]:
         notes.append(Note("A chemistry model's forecast of {names} was one more input.", names=", ".join(chemistry)))
     if not layout.ahead:
@@ -23,16 +23,16 @@ def weather_notes(ahead: Ahead, cases: Cases, layout: Layout, targets: Targets) 
             "The weather forecast was not used: the model has had no past weather of that kind to learn from. "
             "Add past weather, or past runs, to the files."
         ))  # fmt: skip
-    present = ahead.presence.reshape(len(targets.stations), -1, len(layout.ahead)) > 0
+    present = issue.live(ahead.presence) > 0
     if not present.any():
         return (*notes, Note("No weather run covers the days ahead, so this forecast rests on the history alone."))
-    reach = cases.lead[: present.shape[1]][present.any(axis=(0, 2))].max()
+    reach = issue.leads[present.any(axis=(0, 2))].max()
     if reach < HORIZON[layout.step]:
         days = round(float(reach / (24 if layout.step == "hour" else 1)), 1)
         notes.append(
             Note("The weather ahead ends after {days:g} days. Later days rest on the history alone.", days=days)
         )
-    had = {CAUSES[name] for name, some in zip(layout.ahead, present.any(axis=(0, 1)), strict=True) if some}
+    had = {CAUSES[layout.ahead[channel]] for channel in np.flatnonzero(present.any(axis=(0, 1)))}
     if lacking := [cause for cause in NEEDED if cause not in had and cause in map(CAUSES.get, layout.past)]:
         notes.append(Note("The weather ahead lacks {names}, so it tells less.", names=", ".join(lacking)))
     if without := np.array(targets.stations)[~present.any(axis=(1, 2))].tolist():

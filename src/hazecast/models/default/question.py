@@ -6,6 +6,7 @@ import numpy as np
 
 from hazecast.features.air import Series
 from hazecast.features.cases import Cases, Columns
+from hazecast.features.runs import Run
 from hazecast.features.scene import Ahead, Scene
 from hazecast.models.default.committee import FOLDS
 from hazecast.models.default.pollutant import Pollutant
@@ -23,6 +24,14 @@ class Folds:
         return np.asarray((cases.valid - 1 + offset) // self.block % FOLDS)
 
 
+@dataclass(frozen=True)
+class Weather:
+    """A `WeatherForecast` on a scene's grid."""
+
+    runs: list[Run]
+    observed: bool
+
+
 class Question:
     """`fold` is as in `Inputs`. With `observed` the weather ahead is trusted fully wherever it is present."""
 
@@ -31,6 +40,13 @@ class Question:
     ) -> None:
         self.scene, self.cases, self.fold, self.ahead, self.observed = scene, cases, fold, ahead, observed
         self._shared = scene.columns(cases) | (ahead.columns if ahead else {})
+
+    @classmethod
+    def under(cls, weather: Weather | None, scene: Scene, cases: Cases, fold: np.ndarray) -> "Question":
+        """Ask about cases with the weather ahead that their issues knew."""
+        if weather is None:
+            return cls(scene, cases, fold)
+        return cls(scene, cases, fold, scene.ahead(cases, weather.runs, debias=not weather.observed), weather.observed)
 
     def columns(self, variable: str, series: Series, model: Pollutant) -> Columns:
         columns = self._shared | series.columns(self.cases)
