@@ -34,7 +34,7 @@ def test_verify_agrees_with_scoring_both_versions_by_hand(town):
     amend(town.root, day(21), 180, "Stagnant air", by="Duty desk")
     for number in (21, 22, 23):
         town.deliver(number)
-        town.run(number)
+        town.run(number, scored=number == 23)
     record = with_area(town.record.window(0, hours_until(23)), "Town")
     days = observed_days(record, "cn").set_index(["station", "date"])["aqi"]
     scores = (

@@ -41,7 +41,7 @@ def test_the_next_run_completes_whichever_write_a_kill_comes_before(morning, tmp
     with monkeypatch.context() as patch:
         patch.setattr(os, "replace", snapshot)
         morning.run(21)
-    assert len(remains) >= 10
+    assert len(remains) == 9  # The clock, two stations, the ledger, the model, the issue and three copies.
     for town in remains:
         assert len(town.stored()) and all(
             issue.record and len(issue.outlook()) for issue in town.project.store.issues("Town")

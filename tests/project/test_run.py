@@ -44,11 +44,12 @@ def test_a_second_run_changes_nothing(town, cli):
 
 
 def test_late_data_is_said_and_the_issue_stands_when_it_comes(town, cli):
-    assert cli("run", town.root, "--date", day(21)).status == 4
+    assert town.run(21).trouble == 4
     assert "The last measurement ended at 2024-01-20T08:00+08:00" in bulletin(town)
     issued = {name: file for name, file in town.files().items() if name.startswith("issues")}
     town.deliver(21)
-    assert "Took in 48 new values" in cli("run", town.root, "--date", day(21)).out
+    done = cli("run", town.root, "--date", day(21))
+    assert done.status == 4 and "Took in 48 new values" in done.out and "(late data)" in done.out
     assert issued.items() <= town.files().items()
     assert reproduce(town.root, day(21)).differences == []
 

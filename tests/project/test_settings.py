@@ -7,7 +7,7 @@ from hazecast.core.errors import InputError
 from hazecast.outlook import DEFAULT_TIERS
 from hazecast.workflows.project.settings import Area, Project
 from tests.project.town import RECORD, day
-from tests.synthetic import plain_table
+from tests.synthetic import city, plain_table
 
 
 @pytest.fixture
@@ -28,6 +28,13 @@ def test_init_writes_settings_that_keep_any_name_and_watches_a_folder(table, tmp
     assert project.plan("甲").tiers == DEFAULT_TIERS
     assert pd.read_parquet(tmp_path / "p" / "measurements")["value"].sum() == pytest.approx(table["pm25"].sum())
     assert "a project already" in cli("init", tmp_path / "p", tmp_path / "data").err
+
+
+def test_init_leaves_a_closed_station_out_of_the_area(tmp_path, cli):
+    table = plain_table(city(days=40, stations=("A", "B", "Closed"), pollutants=("pm25",)))
+    table.query("station != 'Closed' or time.dt.day_of_year < 5").to_parquet(tmp_path / "a.parquet")
+    assert "last 30 days: Closed." in cli("init", tmp_path / "p", tmp_path / "a.parquet").err
+    assert Project.open(tmp_path / "p").settings.areas == {"network": Area(["A", "B"])}
 
 
 def test_init_asks_for_an_unknown_clock_and_leaves_nothing(table, tmp_path, cli):

@@ -35,6 +35,16 @@ def test_the_default_model_reads_weather_files_and_its_issues_reproduce(tmp_path
     assert reproduce(town.root, day(20)).differences == []
 
 
+def test_weather_taken_in_between_issues_is_fresh_for_the_next(town):
+    town.edit("weather_folders = []", 'weather_folders = ["ahead"]')
+    (town.root / "ahead").mkdir()
+    times = pd.date_range("2024-01-21T00:00+08:00", periods=48, freq="h")
+    pd.DataFrame({"time": times, "wind_speed": 3.0}).to_csv(town.root / "ahead" / "run.csv", index=False)
+    town.run(20)
+    town.deliver(21)
+    assert town.run(21).trouble == Trouble.NONE
+
+
 def test_a_failed_weather_download_leaves_a_forecast_that_says_so(tmp_path, meteo, cli):  # noqa: F811
     now = pd.Timestamp.now("Asia/Shanghai").floor("h")
     recent = Observations.from_values(

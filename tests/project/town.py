@@ -2,8 +2,10 @@
 
 import datetime as dt
 import shutil
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 
@@ -57,8 +59,10 @@ class Town:
         (self.rows(number) if table is None else table).to_csv(path, index=False)
         return path
 
-    def run(self, number, **options):
-        return run(self.root, day(number), **{"workers": 1, **options})
+    def run(self, number, scored=False, **options):
+        """Scoring is most of the time of so small a run, so it is left out unless a test needs it."""
+        with nullcontext() if scored else patch("hazecast.workflows.project.daily.score_recent"):
+            return run(self.root, day(number), **{"workers": 1, **options})
 
     def issue(self, number, area="Town"):
         return self.project.store.issue(area, day(number))

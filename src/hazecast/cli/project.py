@@ -1,7 +1,6 @@
 """`init`, `run`, `amend` and `reproduce`: a project that issues every day."""
 
 import datetime as dt
-import getpass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -116,7 +115,7 @@ def amend(
     low: Annotated[int | None, typer.Option(metavar="N", help="The bottom of the 80% range.")] = None,
     high: Annotated[int | None, typer.Option(metavar="N", help="Its top. Default: the model's, scaled.")] = None,
     primary: Annotated[str | None, typer.Option(metavar="V", help="The primary pollutant, such as pm10.")] = None,
-    by: Annotated[str | None, typer.Option(metavar="NAME", help="Who amends. Default: the login name.")] = None,
+    by: Annotated[str, typer.Option(metavar="NAME", help="Who amends. It is printed too.")] = "the forecaster",
 ) -> None:
     """Change a day of the newest outlook. Both versions are kept and scored."""
     from hazecast.workflows.project import amend as workflow
@@ -127,7 +126,7 @@ def amend(
         date.date(),
         aqi,
         reason,
-        by=by or getpass.getuser(),
+        by=by,
         area=area,
         station=station,
         low=low,

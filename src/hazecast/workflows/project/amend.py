@@ -17,6 +17,7 @@ from hazecast.standards import Standard, get_standard
 from hazecast.store import Amendment, StoredIssue
 from hazecast.workflows.project.documents import documents, publish, stored_outlook
 from hazecast.workflows.project.issue import issued_history
+from hazecast.workflows.project.scoring import score_recent
 from hazecast.workflows.project.settings import Project
 
 HIGHEST_INDEX = 5000
@@ -62,6 +63,7 @@ def amend(
         table.loc[own, "warning"] = warnings_for(index.to_numpy(float), standard, project.plan(area).tiers)
         stored.amend(change, _documents(project, stored, table, [*stored.amendments(), change]))
         publish(project.store, area)
+        score_recent(project, area)
     return stored.versions()[-1]
 
 
@@ -141,6 +143,6 @@ def _documents(
 ) -> dict[str, bytes]:
     record, say = stored.record, Wording(project.settings.language)
     said = [amendment_note(change, say) for change in changes]
-    outlook, (_, history) = stored_outlook(table, record.area), issued_history(project, record)
+    outlook, (_, history) = stored_outlook(table, project.plan(record.area).area), issued_history(project, record)
     notes, urgent = [*said, *record.notes], [*said, *record.urgent_notes]
     return documents(outlook, stored.forecasts(), history, project.settings, notes, urgent)

@@ -4,20 +4,21 @@ import json
 import os
 import tomllib
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
 from hazecast.core.errors import InputError
+from hazecast.core.notes import listed
 from hazecast.core.observations import Observations, Site
 from hazecast.readers import ReadOptions, read
 from hazecast.store import Store
 from hazecast.store.files import put
 from hazecast.store.folder import FORMAT
 from hazecast.store.ledger import Ledger
-from hazecast.workflows.plan import Plan, settle_time, source_of
-from hazecast.workflows.project.intake import files_in, keep
+from hazecast.workflows.plan import STALEST, Plan, settle_time, source_of
+from hazecast.workflows.project.intake import files_in, keep, reporting
 from hazecast.workflows.project.settings import SETTINGS, Area, Project, Settings, tier_table
 
 INBOX = "inbox"
@@ -52,7 +53,7 @@ def create(
     ledger = Ledger(root)
     seen = ledger.unread(files_in(paths), again=True)
     observations = read(sources, options)
-    settle_time(observations, None)
+    last = settle_time(observations, None)
     if not observations.zone_known:
         raise InputError(
             f"{source_of(observations)}: the clock is not known, so a run could not tell when an issue is due. "
@@ -71,7 +72,12 @@ def create(
         "open_meteo": open_meteo,
         **{name: value if value is not None else "" for name, value in asdict(options).items()},
     }
-    text = _text(values, store, observations, _areas(observations, area))
+    recent = observations.window(max(observations.position(last - STALEST), 0), len(observations))
+    live = observations.select(reporting(recent))  # A closed station would be reported as silent every day.
+    if closed := [name for name in observations.stations if name not in live.stations]:
+        note = f"Stored, but in no area, as they measured nothing in the last {STALEST.days} days: {listed(closed)}."
+        observations = replace(observations, notes=(*observations.notes, note))
+    text = _text(values, store, observations, _areas(live, area))
     project = Project(store, Settings.parse(tomllib.loads(text), "The options"))
     with store.locked():
         _claim(store)

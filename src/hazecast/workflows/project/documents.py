@@ -50,11 +50,11 @@ def publish(store: Store, area: str) -> None:
         put(store.folder("latest", area) / name, content)
 
 
-def stored_outlook(table: pd.DataFrame, area: str) -> Outlook:
-    """Make an `Outlook` of a stored table. Its reasons are then plain text."""
+def stored_outlook(table: pd.DataFrame, area: str | None) -> Outlook:
+    """Make an `Outlook` of a stored table. Its reasons are then plain text. `area` names the mean, if there is one."""
     rows = zip(table["station"], table["date"], table["why"], strict=True)
     reasons = {(station, date): tuple(why.split("; ")) for station, date, why in rows if why}
-    return Outlook(table, reasons, area=area if area in set(table["station"]) else None)
+    return Outlook(table, reasons, area=area)
 
 
 def written(write: Callable[[Path], object], name: str) -> bytes:

@@ -1,5 +1,6 @@
 """Which model an area issues from, and when it is refitted."""
 
+import datetime as dt
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,9 +38,9 @@ class Choice:
 
 def choose_model(project: Project, area: str, time: pd.Timestamp, history: Observations) -> Choice:
     """Return the newest model that was fitted under today's settings, or a new one if that is due."""
-    folder, suffix = project.store.folder("models", area), f"_{_fingerprint(project, area)}.model"
-    today = folder / f"{time.date()}{suffix}"
-    newest = max((path for path in folder.glob(f"*{suffix}") if path <= today), default=None)
+    today = model_path(project, area, time.date())
+    alike = today.parent.glob(f"*_{today.name.partition('_')[2]}")
+    newest = max((path for path in alike if path <= today), default=None)
     model = _usable(newest, time)
     if newest and model and (newest == today or not _is_due(model, project, area, time, history)):
         return Choice(newest)
@@ -89,9 +90,9 @@ def _is_due(model: Model, project: Project, area: str, time: pd.Timestamp, histo
     )
 
 
-def _fingerprint(project: Project, area: str) -> str:
-    """Sum up the settings that a fit depends on."""
+def model_path(project: Project, area: str, date: dt.date) -> Path:
+    """Name a model for its day, and for a hash of the settings that a fit depends on."""
     settings, own = project.settings, project.settings.areas[area]
     fitted_for = [own.stations, own.mean, settings.issue_hour, settings.standard, settings.reported_aqi]
     method = [settings.model.name, settings.model.seed, settings.sources.weather, settings.sources.open_meteo]
-    return digest(json_bytes([*fitted_for, *method]))[:8]
+    return project.store.folder("models", area) / f"{date}_{digest(json_bytes([*fitted_for, *method]))[:8]}.model"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
 from hazecast.core.clock import DAY, HOUR
@@ -12,6 +13,7 @@ from hazecast.core.errors import InputError
 from hazecast.core.notes import Note, listed
 from hazecast.core.observations import Observations
 from hazecast.core.progress import track
+from hazecast.core.variables import POLLUTANTS
 from hazecast.core.weather import WeatherForecast
 from hazecast.readers import Source, read_weather
 from hazecast.readers.join import survey
@@ -50,15 +52,12 @@ class Intake:
     notes: list[str] = field(default_factory=list)
 
     def take(self, reread: bool = False) -> None:
-        sources, store = self.project.settings.sources, self.project.store
+        sources = self.project.settings.sources
         self._files(sources.folders, self._read_measurements, self._keep_measurements, reread)
         self._files(sources.weather_folders, self._read_weather, self._keep_weather, reread)
         if sources.openaq_locations:
             self._download(self._from_openaq, self._keep_measurements, Trouble.ATTENTION, INCOMPLETE)
-        waiting = [
-            area for area in self.project.settings.areas if not store.issue(area, self.time.date()).folder.exists()
-        ]
-        if sources.open_meteo and waiting:
+        if sources.open_meteo and any(map(self._waiting, self.project.settings.areas)):
             self._download(self._from_open_meteo, self._keep_weather, Trouble.NO_WEATHER, NO_DOWNLOAD)
 
     def _files(
@@ -115,7 +114,7 @@ class Intake:
             added, revised = keep(self.project.store, part, self.ledger)
             if added or revised:
                 self.log += [f"Took in {added:,} new values and {revised:,} revisions.", *part.notes]
-            if strangers := [name for name in part.stations if name not in members]:
+            if strangers := [name for name in reporting(part) if name not in members]:
                 self.log.append(f"Stored but not forecast: {listed(strangers)}. Add them to an area in {SETTINGS}.")
 
     def _from_openaq(self) -> list[Observations]:
@@ -131,18 +130,27 @@ class Intake:
         return read_weather(source, self._network(), self.project.options)
 
     def _from_open_meteo(self) -> WeatherForecast:
-        return fetch_weather(self._network(), issue_time=self.time, chemistry=self.project.settings.sources.cams)
+        weather = fetch_weather(self._network(), issue_time=self.time, chemistry=self.project.settings.sources.cams)
+        self.notes += weather.notes
+        return weather
 
     def _keep_weather(self, weather: WeatherForecast) -> None:
-        """Give each area its own stations' part of each run, so that it need read no other's."""
-        self.notes += [note for note in weather.notes if self.project.settings.sources.open_meteo]
-        for run in weather.dated(self.time).runs:
-            named = not set(run.values.stations).isdisjoint(self.project.settings.members)
-            for name, area in self.project.settings.areas.items():
-                own = [station for station in run.values.stations if station in area.stations or not named]
+        """Give each area its own stations' part of each run, so that it need read no other's.
+
+        A run with no issue time counts from the issue that is due. If that has been made, it counts from now.
+        """
+        project, members = self.project, set(self.project.settings.members)
+        later = min(pd.Timestamp.now(project.store.zone).floor("s"), project.issue_time(self.time.date() + DAY))
+        for name, area in project.settings.areas.items():
+            for run in weather.runs:
+                everywhere = members.isdisjoint(run.values.stations)
+                own = [station for station in run.values.stations if everywhere or station in area.stations]
                 if own and run.values.variables:
-                    runs = self.project.store.runs(name)
-                    runs.add(run.issue_time or self.time, run.values.select(own), self.ledger.now)
+                    issued = run.issue_time or (self.time if self._waiting(name) else later)
+                    project.store.runs(name).add(issued, run.values.select(own), self.ledger.now)
+
+    def _waiting(self, area: str) -> bool:
+        return not self.project.store.issue(area, self.time.date()).folder.exists()
 
     def _network(self) -> Observations:
         """Return the stations, their places and their clock, for weather to be matched to."""
@@ -163,6 +171,15 @@ def keep(store: Store, observations: Observations, ledger: Ledger) -> tuple[int,
     if damage:
         raise damage
     return added, revised
+
+
+def reporting(observations: Observations) -> list[str]:
+    """List the stations that measured anything in the air."""
+    heard = np.zeros(len(observations.stations), bool)
+    for name in (*POLLUTANTS, "aqi"):
+        if name in observations.variables:
+            heard |= ~np.isnan(observations.get(name)).all(axis=1)
+    return [station for station, kept in zip(observations.stations, heard, strict=True) if kept]
 
 
 def files_in(paths: Iterable[Path]) -> list[Path]:

@@ -23,6 +23,7 @@ from hazecast.workflows.issuing import issue
 from hazecast.workflows.plan import STALEST, measured_periods
 from hazecast.workflows.project.documents import documents
 from hazecast.workflows.project.fitting import choose_model
+from hazecast.workflows.project.intake import reporting
 from hazecast.workflows.project.settings import Project
 from hazecast.workflows.project.trouble import Trouble
 from hazecast.workflows.remarks import SILENT_PERIODS, data_notes
@@ -151,11 +152,11 @@ def _lacks(project: Project, area: str, time: pd.Timestamp, history: Observation
             "The last measurement ended at {time}, before the issue time.", time=last.isoformat(timespec="minutes")
         )
     stop = history.position(last)
-    recent = history.window(stop - SILENT_PERIODS[history.step], stop)
-    heard = {name for name in recent.stations if len(measured_periods(recent.select([name])))}
+    heard = reporting(history.window(stop - SILENT_PERIODS[history.step], stop))
     if silent := [name for name in settings.areas[area].stations if name not in heard]:
         lacks[Trouble.SILENT_STATION] = Note("No recent measurements from {stations}.", stations=listed(silent))
-    if settings.sources.weather and not project.store.runs(area).names(time - DAY + pd.Timedelta(seconds=1), time):
+    fresh = project.weather(area, project.store.runs(area).names(time - DAY + pd.Timedelta(seconds=1), time))
+    if fresh and not any(run.values.end > time for run in fresh.runs):
         lacks[Trouble.NO_WEATHER] = NO_FRESH_WEATHER
     return lacks
 
