@@ -177,3 +177,15 @@ def test_a_clock_that_the_file_names(load, header, more):
 def test_a_layouts_usual_date_order_is_not_trusted_when_it_gives_leaps(load):
     with pytest.raises(InputError, match="--date-order"):
         load("Timestamp,PM2.5,TOT-RF\n1/1/2020,1,0\n1/2/2020,2,0\n1/3/2020,3,0\n")
+
+
+def test_one_odd_time_does_not_end_a_daily_record(load):
+    found = load(table([f"2025-01-{day} {'12:00' if day == 15 else '00:00'}" for day in range(10, 20)]))
+    assert (found.step, series(found)) == ("day", [1, 2, 3, 4, 5, None, 7, 8, 9, 10])
+    assert "only those are used" in notes(found)
+
+
+def test_local_midnights_in_utc_across_a_clock_change(load):
+    days = pd.date_range("2025-03-28", periods=6, tz="Europe/Berlin")
+    found = load(table(days.tz_convert("UTC")), timezone="Europe/Berlin")
+    assert (found.start, series(found)) == (days[0], [1, 2, 3, 4, 5, 6])

@@ -146,9 +146,9 @@ def _places(
     places = {name: name for name in part.stations if name in weather.stations}
     others = [name for name in weather.stations if name not in places]
     lacking = [name for name in part.stations if name not in places]
-    if len(others) == 1 and lacking:
-        notes.append(Note("{sources}: this weather is used for every station that has none.", sources=sources))
-        return places | dict.fromkeys(lacking, others[0])
+    if len(weather.stations) == len(others) == 1:
+        notes.append(Note("{sources}: this weather is used for every station.", sources=sources))
+        return dict.fromkeys(lacking, others[0])
     places |= nearest_places(lacking, others, sites | part.sites)
     if unused := [name for name in others if name not in places.values()]:
         template = "{sources}: the weather of {stations} belongs to no station. Match the names with --rename."
@@ -168,10 +168,8 @@ def _filled(part: Observations, weather: Observations, places: dict[str, str]) -
     cells = np.ix_(rows, [variables.index(name) for name in weather.variables])
     given = weather.select([places[part.stations[row]] for row in rows])
     taken = np.isnan(values[cells]) & (given.flags != Flag.ABSENT)
-    values[cells], flags[cells] = (
-        np.where(taken, given.values, values[cells]),
-        np.where(taken, given.flags, flags[cells]),
-    )
+    values[cells] = np.where(taken, given.values, values[cells])
+    flags[cells] = np.where(taken, given.flags, flags[cells])
     return replace(part, values=values, flags=flags, variables=variables)
 
 

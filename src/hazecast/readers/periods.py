@@ -30,6 +30,24 @@ def _on_the_hour(wall: np.ndarray) -> np.ndarray:
     return wall - late * (late <= JITTER_S)
 
 
+def _once_a_day(wall: np.ndarray, station: np.ndarray) -> np.ndarray:
+    """Mark the rows that stand for a day, at stations that begin with several days of one stamp each.
+
+    Only a station's earliest rows make it daily, so later rows cannot change what earlier ones mean.
+    """
+    never, count = np.iinfo(np.int64).max, station.max() + 1
+    first, change = np.full(count, never), np.full(count, never)
+    np.minimum.at(first, station, wall)
+    usual = (wall - first[station]) % DAY_S == 0
+    np.minimum.at(change, station[~usual], wall[~usual])
+    leading = wall < change[station] - DAY_S
+    days = np.bincount(np.unique(wall[leading] * count + station[leading]) % count, minlength=count)
+    if days.max() < DAYS_TO_TELL:
+        return np.zeros(len(wall), bool)
+    day = wall // DAY_S * count + station
+    return (days >= DAYS_TO_TELL)[station] & ~np.isin(day, day[~usual])
+
+
 class PeriodReader:
     """Reads the time columns of one table. `station` codes each row's station."""
 
@@ -58,12 +76,13 @@ class PeriodReader:
             stamps, daily, usable = self._spans(stamps, usable)
             starts = True
         else:
-            stated = role if role in ("start", "end") else self.layout.stamp if self.layout.stamp_stated else None
+            by_layout = self.layout.stamp if self.layout.stamp_stated else None
+            stated = role if role in ("start", "end") else by_layout
             stamps, daily = self._stamped(stamps, usable, closes_day=stated == "end")
             starts = (stated or self.options.stamp or self.layout.stamp) == "start"
-        wall = _on_the_hour(np.where(usable, stamps.wall, 0).astype(np.int64))
+        wall = _on_the_hour(np.where(usable, stamps.wall, stamps.wall[usable.argmax()]).astype(np.int64))
         zone = stamps.zone or (self._clock(roles[role]) if np.isnan(stamps.offset[usable]).any() else None)
-        offset = self._offsets(wall, np.where(usable, stamps.offset, 0), zone, daily)
+        offset = self._offsets(wall, stamps.offset, zone, usable, daily)
         known = not np.isnan(offset[usable]).all()
         periods = Periods(wall, np.nan_to_num(offset).astype(np.int64), daily, usable, starts, known, zone)
         return replace(periods, issued=self._issued(periods)) if "issue_time" in roles else periods
@@ -140,34 +159,18 @@ class PeriodReader:
         return replace(start, wall=wall), daily, usable & ~other
 
     def _stamped(self, stamps: Stamps, usable: np.ndarray, closes_day: bool) -> tuple[Stamps, np.ndarray]:
-        """Tell days from hours by each station's earliest rows, so that later rows cannot change earlier ones."""
+        """Where a row has one stamp, tell days from hours, and give each day its date."""
         wall = np.where(usable, stamps.wall, np.nan)
-        time_of_day = wall - np.floor(wall / DAY_S) * DAY_S
+        local, daily = wall.copy(), usable
         only_dates = not self.columns.roles.keys() & {"time", "hour", "end"}
-        if not stamps.timed or (stamps.all_midnight and (only_dates or np.nanmin(wall) < np.nanmax(wall))):
-            daily = usable
-        else:
-            first = np.nan_to_num(self._least(wall))
-            change = self._least(np.where(time_of_day != first.astype(np.int64) % DAY_S, wall, np.nan))
-            daily = wall < np.where(np.isfinite(change), change - DAY_S, np.inf)
-            if daily.any():
-                daily &= self._distinct_count(wall, daily) >= DAYS_TO_TELL
-        if (zone := self.options.zone) and (shifted := daily & (time_of_day > 0) & ~np.isnan(stamps.offset)).any():
-            instants = (wall - stamps.offset)[shifted]  # Local midnights are often written in UTC.
-            wall[shifted] = instants + offsets_at(instants, zone)
-        closing = 1 if closes_day and stamps.timed else 0
-        wall[daily] = (wall[daily] - closing) // DAY_S * DAY_S
+        if stamps.timed and not (stamps.all_midnight and (only_dates or np.nanmin(wall) < np.nanmax(wall))):
+            if (zone := self.options.zone) and (zoned := usable & ~np.isnan(stamps.offset)).any():
+                instants = (wall - stamps.offset)[zoned]  # Local midnights are often written in UTC.
+                local[zoned] = instants + offsets_at(instants, zone)
+            daily = np.zeros(len(wall), bool)
+            daily[usable] = _once_a_day(local[usable].astype(np.int64), self.station[usable].astype(np.int64))
+        wall[daily] = (local[daily] - (closes_day and stamps.timed)) // DAY_S * DAY_S
         return replace(stamps, wall=wall), daily
-
-    def _least(self, values: np.ndarray) -> np.ndarray:
-        least = np.full(self.station.max() + 1, np.inf)
-        np.fmin.at(least, self.station, values)
-        return np.where(np.isfinite(least), least, np.nan)[self.station]
-
-    def _distinct_count(self, wall: np.ndarray, among: np.ndarray) -> np.ndarray:
-        count = self.station.max() + 1
-        pairs = np.unique(wall[among].astype(np.int64) * count + self.station[among])
-        return np.bincount(pairs % count, minlength=count)[self.station]
 
     def _clock(self, column: int) -> dt.tzinfo | None:
         """Return the zone of stamps that have no offset: the layout's, the file's, or else the user's."""
@@ -182,10 +185,12 @@ class PeriodReader:
         except InputError as error:
             raise InputError(f"{self.table.name}: {error}") from None
 
-    def _offsets(self, wall: np.ndarray, stated: np.ndarray, zone: dt.tzinfo | None, daily: np.ndarray) -> np.ndarray:
+    def _offsets(
+        self, wall: np.ndarray, stated: np.ndarray, zone: dt.tzinfo | None, usable: np.ndarray, daily: np.ndarray
+    ) -> np.ndarray:
         """Complete the offsets that the stamps state with those of `zone`."""
-        bare = np.isnan(stated)
-        if zone is None and bare.any() and not bare[wall != 0].all():
+        bare = np.isnan(stated) & usable
+        if zone is None and bare.any() and not bare[usable].all():
             raise InputError(
                 f"{self.table.where(int(bare.argmax()))}: this stamp has no offset, though others have one. "
                 "Give its clock with --timezone."

@@ -119,12 +119,8 @@ class Translator:
                 self.found.words.add(word)
                 variable, stated, _ = named(word, self.layout, self.options.columns)
             if variable in VARIABLES and (variable != "o3_8h" or periods.daily[rows[0]]):
-                yield (
-                    word,
-                    variable,
-                    measure.unit or unit_named(unit) or stated or self.layout.units.get(variable),
-                    rows,
-                )
+                stated = measure.unit or unit_named(unit) or stated
+                yield word, variable, stated or self.layout.units.get(variable), rows
             elif variable != "ignore":
                 self.unread.append(word)
 
@@ -202,10 +198,8 @@ class Translator:
 
     def _name_unreadable(self, one: Readings, measure: Measure) -> None:
         if (unreadable := np.flatnonzero(one.flags == Flag.UNREADABLE)).size:
-            row, position = (
-                int(one.row[unreadable[0]]),
-                measure.columns[one.station[unreadable[0]] * measure.by_station],
-            )
+            row = int(one.row[unreadable[0]])
+            position = measure.columns[one.station[unreadable[0]] if measure.by_station else 0]
             text = repr(str(self.table.cells.column(position)[row].as_py())[:40])
             template = "{where}: {text} under {column} is not a number, so it is set aside ({count} such in all)."
             fields = {"where": self.table.where(row), "text": text, "column": one.column, "count": unreadable.size}
