@@ -74,4 +74,4 @@ def test_the_command_writes_every_table(cli, tmp_path):
     counts, importance = written["table4_bands"], written["table10_importance"]
     levels = np.repeat(counts["level"], counts["count"])
     assert importance["input"][0] == "PM2.5"
-    assert importance["purity"].sum() == pytest.approx(((levels - levels.mean()) ** 2).sum(), rel=0.1)
+    assert importance["IncNodePurity"].sum() == pytest.approx(((levels - levels.mean()) ** 2).sum(), rel=0.1)

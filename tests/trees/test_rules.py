@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hazecast.trees.classifier import C45Classifier
-from hazecast.trees.rules import Condition, cut_to, first_met, leaf_conditions, with_round_thresholds
+from hazecast.trees.rules import Condition, cut_to, first_met, leaf_conditions, with_round_thresholds, without_twins
 from hazecast.trees.tree import LEAF, compacted
 from tests.trees.test_classifier import noisy
 
@@ -58,3 +58,10 @@ def test_a_cut_is_the_purest_of_all_prunings(leaves):
 def test_thresholds_are_rounded_for_reading():
     tree = C45Classifier().fit(*noisy()).tree_._replace(threshold=np.array([1013.26, -12.7, 1.26, 0.04513]))
     assert with_round_thresholds(tree).threshold.tolist() == [1013, -13, 1.3, 0.045]
+
+
+def test_only_sisters_with_one_verdict_are_joined():
+    tree = C45Classifier().fit(np.arange(16)[:, None], np.arange(16) // 4).tree_
+    leaves = leaf_conditions(tree, pd.DataFrame({"x": range(16)}))
+    assert without_twins(tree, dict(zip(leaves, "aabc", strict=True))).leaves == 3
+    assert without_twins(tree, dict(zip(leaves, "abbc", strict=True))).leaves == 4

@@ -60,12 +60,12 @@ def rules(
     write_rules(learnt, out)
     _note(learnt.notes)
     for rule in learnt.rule_set.to_table().to_dict("records"):
-        record = (
-            f"right in {rule['later_precision']:.0%} of {rule['later_support']:,}"
-            if rule["later_support"]
-            else "untried"
-        )
-        typer.echo(f"{rule['rule']:>2}. If {rule['if']}: {rule['then']} (later data: {record}).")
+        typer.echo(f"{rule['rule']:>2}. If {rule['if']}: {rule['then']}.")
+        if rule["later_support"]:
+            typer.echo(
+                f"    Later it fired {rule['later_support']:,} times: right in {rule['later_precision']:.0%}, "
+                f"and level {learnt.rule_set.elevated} or above in {rule['later_elevated']:.0%}."
+            )
     _print(learnt.scores)
     typer.echo(f"Wrote {out / 'report.html'} and {out / 'rules.json'}.")
 

@@ -1,7 +1,7 @@
 """The page of a station's rules, and the drawing of their tree."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from hazecast.trees.tree import LEAF, Tree
 
 NEUTRAL = "#f4f6f8"
 LINE = "#566170"
+WARNING = "#1b2430"
 
 
 def rules_page(
@@ -46,25 +47,23 @@ def rules_page(
     )
 
 
-def tree_drawing(
-    tree: Tree, features: Sequence[str], leaves: Mapping[int, tuple[int, int | None]], standard: str
-) -> Markup:
+def tree_drawing(tree: Tree, features: Sequence[str], rules: pd.DataFrame, standard: str) -> Markup:
     """Draw a tree from the root down, as SVG.
 
     Parameters
     ----------
-    leaves : By node, from left to right: its rule's number, and its level or None for "as now".
+    rules : A row for each leaf's node, from left to right: `rule`, `level` (empty for "as now"), perhaps `warns`.
     """
     x, depth = np.zeros(len(tree.feature)), np.zeros(len(tree.feature))
-    x[list(leaves)] = range(len(leaves))
+    x[rules.index] = range(len(rules))
     tests = np.flatnonzero(tree.feature != LEAF).tolist()
     for node in tests:
         depth[tree.children[node]] = depth[node] + 1
     for node in tests[::-1]:
         x[node] = x[tree.children[node]].mean()
 
-    figure = Figure(figsize=(0.85 * (len(leaves) + 1), 0.95 * (depth.max() + 0.8)))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(-1, len(leaves)), ylim=(depth.max() + 0.4, -0.4))
+    figure = Figure(figsize=(0.85 * (len(rules) + 1), 0.95 * (depth.max() + 0.8)))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(-1, len(rules)), ylim=(depth.max() + 0.4, -0.4))
     axes.set_axis_off()
 
     def box(left: float, top: float, text: str, fill: str, edge: str = LINE) -> None:
@@ -72,11 +71,16 @@ def tree_drawing(
         axes.text(left, top, text, ha="center", va="center", size=8.5, color=ink(fill), bbox=frame, parse_math=False)
 
     for node in tests:
-        for child, sign in zip(tree.children[node], "≤>", strict=True):
+        for child, sign, nudge in zip(tree.children[node], "≤>", (-0.12, 0.12), strict=True):
             axes.plot(x[[node, child]], depth[[node, child]], color=LINE, linewidth=0.8)
-            box(x[[node, child]].mean(), depth[node] + 0.5, f"{sign} {tree.threshold[node]:g}", "white", "none")
+            test = f"{sign} {tree.threshold[node]:g}"
+            box(x[[node, child]].mean() + nudge, depth[node] + 0.5, test, "white", "none")
         box(x[node], depth[node], textwrap.fill(features[tree.feature[node]], 18), NEUTRAL)
-    for node, (number, level) in leaves.items():
-        fill = get_standard(standard).levels[level - 1].colour if level else "white"
-        box(x[node], depth[node], f"Rule {number}\n{f'level {level}' if level else 'as now'}", fill)
+    for node, rule in zip(rules.index, rules.to_dict("records"), strict=True):
+        verdict, fill = "as now", "white"
+        if rule.get("warns"):  # The colour of its likeliest level would say the opposite.
+            verdict, fill = "warning", WARNING
+        elif pd.notna(level := rule["level"]):
+            verdict, fill = f"level {level}", get_standard(standard).levels[level - 1].colour
+        box(x[node], depth[node], f"Rule {rule['rule']}\n{verdict}", fill)
     return svg(figure)

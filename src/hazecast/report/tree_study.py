@@ -48,7 +48,7 @@ def tree_study_page(
 def _importance(table: pd.DataFrame) -> Markup:
     figure = Figure(figsize=(5.5, 2.6), layout="constrained")
     axes = figure.subplots()
-    axes.bar_label(axes.barh(table["input"], table["purity"], color=BLUE), fmt="{:,.0f}", padding=3)
+    axes.bar_label(axes.barh(table["input"], table["IncNodePurity"], color=BLUE), fmt="{:,.0f}", padding=3)
     axes.set(xlabel="IncNodePurity", xmargin=0.15)
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
@@ -74,7 +74,7 @@ def _traces(table: pd.DataFrame, step: Step) -> Markup:
             label = f"{search}: {trace['error_percent'].iloc[-1]:.2f}"
             axes.step(trace["evaluations"], trace["error_percent"], where="post", label=label)
         axes.set(xlabel="Evaluations", ylabel="Least inner error (%)", xscale="log")
-        axes.legend(fontsize=8, loc="upper right", frameon=False)
+        axes.legend(fontsize=8, frameon=False)
     return svg(figure)
 
 

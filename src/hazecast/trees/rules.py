@@ -1,7 +1,7 @@
 """From a tree to rules that a person can read."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,8 +46,18 @@ def cut_to(tree: Tree, leaves: int) -> Tree:
             for joined in ((low[0] + high[0], low[1] + high[1]) for low in lows for high in highs):
                 if (count := len(joined[1])) <= leaves:
                     options[node][count] = min(options[node].get(count, joined), joined)
+    return _with_leaves(tree, list(min(options[0].values())[1]))
+
+
+def without_twins(tree: Tree, verdicts: Mapping[int, object]) -> Tree:
+    """Join each pair of sister leaves that have the same verdict."""
+    sisters = {node: pair for node, pair in enumerate(tree.children.tolist()) if set(pair) <= set(verdicts)}
+    return _with_leaves(tree, [node for node, (low, high) in sisters.items() if verdicts[low] == verdicts[high]])
+
+
+def _with_leaves(tree: Tree, nodes: list[int]) -> Tree:
     feature = tree.feature.copy()
-    feature[list(min(options[0].values())[1])] = LEAF
+    feature[nodes] = LEAF
     return compacted(tree._replace(feature=feature))
 
 

@@ -14,10 +14,10 @@ from hazecast.core.variables import POLLUTANTS, VARIABLES
 SIGNS = {"ug/m3": "µg/m³", "mg/m3": "mg/m³", "degC": "°C", "degF": "°F"}
 # The wind's components are negative when it blows from the opposite side.
 DERIVED = {
-    "north_wind": Note("wind from the north"),
-    "east_wind": Note("wind from the east"),
-    "hour": Note("hour of the day"),
-    "month": Note("month"),
+    "north_wind": Note("Wind from the north"),
+    "east_wind": Note("Wind from the east"),
+    "hour": Note("Hour of the day"),
+    "month": Note("Month"),
 }
 
 
@@ -43,9 +43,9 @@ class Input(NamedTuple):
         what = DERIVED.get(self.variable) or Note(VARIABLES[self.variable].label)
         span = Note("{count} h", count=self.periods) if step == "hour" else Note("{count}-day", count=self.periods)
         if self.statistic == "mean":
-            what = Note("{span} mean of {what}", span=span, what=what)
+            what = Note("{what}, {span} mean", span=span, what=what)
         elif self.statistic == "change":
-            what = Note("{span} change in {what}", span=span, what=what)
+            what = Note("{what}, {span} change", span=span, what=what)
         measured = "wind_speed" if self.variable.endswith("_wind") else self.variable
         if measured not in VARIABLES or measured == "aqi":
             return what

@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.ensemble import ExtraTreesClassifier
 
 from hazecast.trees.classifier import C45Classifier
-from hazecast.trees.rules import Conditions, cut_to, first_met, leaf_conditions, with_round_thresholds
+from hazecast.trees.rules import Conditions, cut_to, first_met, leaf_conditions, with_round_thresholds, without_twins
 from hazecast.trees.tree import Tree
 from hazecast.verify.events import best_threshold
 from hazecast.workflows.levels import Levels
@@ -59,14 +59,19 @@ def learn(levels: Levels, lead: int, most: int, units: Mapping[str, str], seed: 
     notes = [*levels.notes, *levels.check(targets["later"][earlier])]
     cases = cases[_usable(cases[earlier])]
 
-    taught, classifier = targets["later"][earlier], C45Classifier()
     if lead:
-        taught = _likeliest(cases[earlier], targets[earlier], seed)
-        classifier = C45Classifier(max(round(LEAST_SUPPORT * len(taught) / most), 2), None, "gini")
-    tree = with_round_thresholds(cut_to(classifier.fit(cases[earlier], taught).tree_, most))
-    conditions = leaf_conditions(tree, cases[earlier])
-    targets = targets.assign(rule=first_met(list(conditions.values()), cases), taught=taught)
-    rules = _rules(list(conditions.values()), targets[earlier], targets[later], levels.elevated, may_stay=lead > 0)
+        tree, taught = _taught_tree(cases[earlier], targets[earlier], levels.elevated, most, seed)
+    else:
+        taught = targets["later"][earlier]
+        tree = C45Classifier().fit(cases[earlier], taught).tree_
+    tree = with_round_thresholds(cut_to(tree, most))
+    while True:
+        conditions = leaf_conditions(tree, cases[earlier])
+        targets = targets.assign(rule=first_met(list(conditions.values()), cases), taught=taught)
+        rules = _rules(list(conditions.values()), targets[earlier], targets[later], levels.elevated, lead > 0)
+        tree = without_twins(tree, {leaf: (r.level, r.warns) for leaf, r in zip(conditions, rules, strict=True)})
+        if tree.leaves == len(rules):
+            break
     rule_set = RuleSet(
         levels.station, levels.step, lead, levels.standard.name, levels.reported, levels.elevated, dict(units), rules
     )
@@ -85,11 +90,23 @@ def _usable(cases: pd.DataFrame) -> list[str]:
     ]
 
 
-def _likeliest(cases: pd.DataFrame, targets: pd.DataFrame, seed: int) -> pd.Series:
+def _taught_tree(
+    cases: pd.DataFrame, targets: pd.DataFrame, elevated: int, most: int, seed: int
+) -> tuple[Tree, pd.Series]:
+    """Return a tree for the level that a forest finds likeliest, and those levels.
+
+    If it has leaves to spare, it also learns where an elevated level is likely enough to warn of.
+    """
     forest = ExtraTreesClassifier(min_samples_leaf=FOREST_LEAF, max_features=0.4, random_state=seed)
     chances = forest.fit(cases, targets["later"]).predict_proba(cases)
-    chances += CHANGE_MARGIN * (forest.classes_ == targets[["now"]].to_numpy())
-    return pd.Series(forest.classes_[chances.argmax(axis=1)], cases.index)
+    favoured = chances + CHANGE_MARGIN * (forest.classes_ == targets[["now"]].to_numpy())
+    likeliest = pd.Series(forest.classes_[favoured.argmax(axis=1)], cases.index)
+    classifier = C45Classifier(max(round(LEAST_SUPPORT * len(cases) / most), 2), None, "gini")
+    if classifier.fit(cases, likeliest).tree_.leaves < most:
+        risk = chances[:, forest.classes_ >= elevated].sum(axis=1)
+        risky = (likeliest >= elevated) | (risk >= best_threshold(risk, targets["later"] >= elevated))
+        classifier.fit(cases, likeliest.mask(risky, -likeliest))
+    return classifier.tree_, likeliest
 
 
 def _rules(
@@ -121,11 +138,14 @@ def _rules(
 
 
 def _outcome(periods: pd.DataFrame, may_stay: bool) -> int | None:
-    """Return the level that a rule was taught most often, or None if that was the level of the moment."""
-    counts = periods["taught"].value_counts()
-    if counts.empty or (may_stay and (periods["taught"] == periods["now"]).sum() >= counts.max()):
+    """Return the level that a rule was taught most often, or None if the level of the moment does better."""
+    if periods.empty:
         return None
-    return int(counts.index[0])
+    level = int(periods["taught"].mode()[0])
+    stays = any(
+        (periods[name] == periods["now"]).sum() > (periods[name] == level).sum() for name in ("taught", "later")
+    )
+    return None if may_stay and stays else level
 
 
 def _scores(rule_set: RuleSet, levels: Levels, later: pd.DataFrame, commonest: int) -> pd.DataFrame:

@@ -97,7 +97,7 @@ class RuleSet:
     def outcome_text(self, rule: Rule) -> Note:
         outcome = Note("level {level}", level=rule.level) if rule.level else Note("the same level as now")
         if rule.warns:
-            return Note("{outcome}, with a risk of level {level} or above", outcome=outcome, level=self.elevated)
+            return Note("a risk of level {level} or above; otherwise {outcome}", outcome=outcome, level=self.elevated)
         return outcome
 
     def to_table(self) -> pd.DataFrame:

@@ -50,13 +50,8 @@ def file_units(source: Source, options: ReadOptions) -> dict[str, str]:
 def write_rules(learnt: LearntRules, folder: Path) -> None:
     """Write rules.json, rules.csv, scores.csv, tree.svg and report.html."""
     rules, table = learnt.rule_set, learnt.rule_set.to_table()
-    numbers = {leaf: number for number, leaf in enumerate(learnt.leaves, start=1)}
-    drawing = tree_drawing(
-        learnt.tree,
-        [rules.label(name) for name in learnt.features],
-        {leaf: (number, rules.rules[number - 1].level) for leaf, number in numbers.items()},
-        rules.standard,
-    )
+    labels = [rules.label(name) for name in learnt.features]
+    drawing = tree_drawing(learnt.tree, labels, table.set_axis(learnt.leaves), rules.standard)
     page = rules_page(
         station=rules.station,
         step=rules.step,

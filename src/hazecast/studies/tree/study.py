@@ -74,14 +74,13 @@ def study_tree(
         "search_trace": tables.traces(contests),
     }
     labels = [INPUTS[name].label(levels.step, {}) for name in model.feature_names_in_]
-    leaves = dict(zip(rules.index, zip(rules["rule"], rules["level"], strict=True), strict=True))
     page = tree_study_page(
         station=levels.station,
         step=levels.step,
         standard=levels.standard,
         elevated=levels.elevated,
         tables=results,
-        drawing=tree_drawing(small, labels, leaves, levels.standard.name),
+        drawing=tree_drawing(small, labels, rules, levels.standard.name),
         notes=notes,
     )
     return TreeStudy(results, model.to_text(), page, notes)

@@ -116,9 +116,9 @@ def node_purity(same: Contest, seed: int) -> pd.DataFrame:
     trees = [one.tree_ for one in forest.fit(same.cases, same.observed).estimators_]
     falls = [tree.compute_feature_importances(normalize=False) * tree.weighted_n_node_samples[0] for tree in trees]
     table = pd.DataFrame(
-        {"input": [VARIABLES[name].label for name in same.cases.columns], "purity": np.mean(falls, axis=0)}
+        {"input": [VARIABLES[name].label for name in same.cases.columns], "IncNodePurity": np.mean(falls, axis=0)}
     )
-    return table.sort_values("purity", ascending=False, ignore_index=True)
+    return table.sort_values("IncNodePurity", ascending=False, ignore_index=True)
 
 
 def roc(contests: Sequence[Contest]) -> pd.DataFrame:
