@@ -58,6 +58,7 @@ def test_verify_agrees_with_scoring_both_versions_by_hand(town):
     [
         ({"date": day(19)}, "goes from 2024-01-20 to 2024-01-30"),
         ({"reason": " "}, "needs its reason"),
+        ({"aqi": 501}, "goes from 0 to 500"),
         ({"low": 150}, "cannot have the range"),
         ({"station": "East"}, "no station 'East'"),
         ({"primary": "dust"}, "not a pollutant"),

@@ -152,7 +152,7 @@ def reproduce(
     typer.echo(
         f"Made the issue of {again.stored.date} for {record.area} again, first made by {record.release}. {verdict}"
     )
-    raise typer.Exit(bool(again.differences))
+    raise typer.Exit(1 if again.differences else 0)
 
 
 def _tell(done: "Run", folder: Path) -> None:

@@ -11,6 +11,7 @@ from scipy.special import ndtr, ndtri
 from hazecast.core.clock import midnights
 from hazecast.core.errors import InputError
 from hazecast.core.notes import Note, listed
+from hazecast.core.variables import VARIABLES
 from hazecast.outlook.tiers import warnings_for
 from hazecast.report.wording import Wording
 from hazecast.standards import Standard, get_standard
@@ -19,8 +20,6 @@ from hazecast.workflows.project.documents import documents, publish, stored_outl
 from hazecast.workflows.project.issue import issued_history
 from hazecast.workflows.project.scoring import score_recent
 from hazecast.workflows.project.settings import Project
-
-HIGHEST_INDEX = 5000
 
 
 def amend(
@@ -104,13 +103,17 @@ def _day(
     before: pd.Series, standard: Standard, aqi: int, low: int | None, high: int | None, primary: str | None
 ) -> dict[str, Any]:
     """Return the columns that follow from a new index."""
-    least, most = int(standard.levels[0].top < 10), min(standard.levels[-1].top, HIGHEST_INDEX)
+    edition = standard.editions[-1]
+    least = int(edition.bands == "whole")
+    most = VARIABLES["aqi"].high if any(scale.beyond == "extend" for scale in edition.daily) else edition.index[-1]
+    if not least <= aqi <= most:
+        raise InputError(f"This index goes from {least} to {most}, so it cannot be {aqi}. Give another --aqi.")
     ratio = (aqi + 1) / (before["aqi"] + 1)
     low = int(np.clip(round((before["aqi_low"] + 1) * ratio - 1), least, aqi)) if low is None else low
     high = int(np.clip(round((before["aqi_high"] + 1) * ratio - 1), aqi, most)) if high is None else high
     if not least <= low <= aqi <= high <= most:
         raise InputError(
-            f"AQI {aqi} cannot have the range {low} to {high}. Give them in order, from {least} to {most:g}."
+            f"AQI {aqi} cannot have the range {low} to {high}. Give them in order, from {least} to {most}."
         )
     if primary is not None and primary not in standard.pollutants:
         raise InputError(
