@@ -7,6 +7,7 @@ The national network's days are one real day under other dates. The other inputs
 
 import gzip
 import io
+import os
 import resource
 import subprocess
 import sys
@@ -34,9 +35,13 @@ def best_of(repeats, work):
     return np.min(times, axis=0)
 
 
-def compare(label, work, other, repeats=1):
-    (wall, cpu), (other_wall, other_cpu) = best_of(repeats, work), best_of(repeats, other)
-    print(f"{label}: {wall:.2f} s against {other_wall:.2f} s, {wall / other_wall:.2f} × ({cpu / other_cpu:.2f} × CPU)")
+def compare(label, work, other, repeats=2):
+    ours, theirs = best_of(repeats, work), best_of(repeats, other)
+    ratios = (
+        f"{a:.2f} against {b:.2f} {kind} s ({a / b:.1f} ×)"
+        for a, b, kind in zip(ours, theirs, ("wall", "CPU"), strict=True)
+    )
+    print(f"{label}: {', '.join(ratios)}")
 
 
 def beside_pandas(path):
@@ -44,7 +49,7 @@ def beside_pandas(path):
         with zipfile.ZipFile(path) as archive:
             return [pd.read_csv(archive.open(name)) for name in archive.namelist()]
 
-    compare("UCI zip beside pandas.read_csv", lambda: read(path), bare, repeats=3)
+    compare("UCI zip beside pandas.read_csv", lambda: read(path), bare, repeats=5)
 
 
 def national_days(sample, folder, count):
@@ -103,14 +108,15 @@ def past_the_limits():
 def refusals(folder):
     for label, content in past_the_limits():
         (folder / "input").write_bytes(content)
-        began = time.perf_counter()
+        began, cpu_s = time.perf_counter(), sum(os.times()[2:4])
         result = subprocess.run(
             [sys.executable, "-m", "hazecast", "read", folder / "input"],
             capture_output=True,
             text=True,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP)),
         )
-        print(f"{label}: {time.perf_counter() - began:.1f} s, {result.stderr.strip()[-160:] or 'NOT REFUSED'}")
+        took = f"{time.perf_counter() - began:.1f} wall s, {sum(os.times()[2:4]) - cpu_s:.1f} CPU s"
+        print(f"{label}: {took}, {result.stderr.strip()[-160:] or 'NOT REFUSED'}")
 
 
 def main(data):

@@ -43,7 +43,7 @@ def read(source: Source, options: ReadOptions | None = None) -> Observations:
     <Observations: 1 stations, no2; 3 hours to 2025-01-31T03:00:00+08:00>
     """
     record = _one_record(_measured(survey(source, options, past_only=True)))
-    if len(record) and np.isnan(record.values).all():
+    if len(record) and record.flags.min() >= Flag.MISSING:
         raise InputError(
             f"{listed(record.sources, 3)}: no value can be used. {' '.join(record.notes[1:]) or 'Every cell is empty.'}"
         )

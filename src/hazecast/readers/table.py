@@ -107,7 +107,7 @@ def encode(column: Column) -> tuple[np.ndarray, pa.Array]:
     """Return a code for each cell and the distinct texts, so that each text is parsed only once."""
     text = as_text(column)
     encoded = (text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text).dictionary_encode()
-    return encoded.indices.to_numpy(), encoded.dictionary
+    return encoded.indices.to_numpy().astype(np.intp), encoded.dictionary
 
 
 def distinct(column: Column) -> tuple[np.ndarray, list[str]]:
