@@ -28,6 +28,7 @@ from hazecast.readers.layouts import json_frames
 from hazecast.readers.table import Column, NotData, Table, unnamed
 
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]  # Unrestricted, GBK is taken for Korean or Cyrillic.
+ANY_MESS = 10.0  # By default, names dense with accents count as noise, and even a byte-order mark is overruled.
 OLD_WORKBOOK, PARQUET = b"\xd0\xcf\x11\xe0", b"PAR1"
 SEPARATORS = {",": 0.75, ";": 1, "\t": 1, "|": 1}  # A comma counts less, as it may be a decimal mark.
 SAMPLE_LINES, SAMPLE_CHARACTERS = 50, 200_000
@@ -46,7 +47,7 @@ def sheets(file: File) -> list[Table]:
         return _workbook(file, stem)
     if file.content.startswith(PARQUET):
         return [_parquet(file, stem)]
-    match = charset_normalizer.from_bytes(file.content, cp_isolation=ENCODINGS).best()
+    match = charset_normalizer.from_bytes(file.content, cp_isolation=ENCODINGS, threshold=ANY_MESS).best()
     if match is None:
         raise NotData(file.name, "is not text, a workbook or Parquet", "Save it as CSV in UTF-8.")
     text = str(match)
