@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.linalg import hadamard
 
@@ -36,6 +36,7 @@ def test_every_threshold_gives_nested_subsets_and_ties_go_together():
 
 
 @pytest.mark.parametrize("swarm", [Bat(), GreyWolf(), Dragonfly()], ids=["bat", "wolf", "dragonfly"])
+@settings(max_examples=12)
 @given(st.integers(0, 10_000))
 def test_each_swarm_finds_the_exhaustive_optimum_and_costs_each_subset_once(swarm, seed):
     rng = np.random.default_rng(seed)

@@ -48,7 +48,10 @@ class Box:
 
 @dataclass(frozen=True)
 class Swarm(ABC):
-    """Agents that start at random, and are each evaluated once at the start and once in every iteration."""
+    """Agents that are each evaluated once at the start and once in every iteration.
+
+    They start on a Latin hypercube, evenly spaced along each axis, so no wide stretch of an axis goes untried.
+    """
 
     agents: int = 20
     iterations: int = 100
@@ -57,7 +60,8 @@ class Swarm(ABC):
         if self.agents < 3:
             raise InputError(f"A swarm needs at least 3 agents, not {self.agents}.")
         rng, tally = np.random.default_rng(seed), Tally(objective)
-        start = rng.random((self.agents, len(space.low)))
+        slots = np.column_stack([rng.permutation(self.agents) for _ in space.low])
+        start = (slots + rng.random(len(space.low))) / self.agents
         self.fly(start, lambda positions: np.array([tally(state) for state in space.stretch(positions)]), rng)
         return tally.result()
 
