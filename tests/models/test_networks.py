@@ -138,7 +138,7 @@ def test_a_forecast_copes_with_gaps_a_silent_station_and_a_lost_variable(name, m
 def test_leads_beyond_a_short_record_get_no_opinion():
     record = city(days=6)
     predicted = POINT_MODELS["gru"](0).fit(record, TARGETS).predict(record)
-    assert np.isfinite(predicted[..., :100]).all() and np.isnan(predicted[..., 144:]).all()
+    assert np.isfinite(predicted[..., :90]).all() and np.isnan(predicted[..., 144:]).all()
 
 
 def test_too_short_a_record_says_so():

@@ -104,6 +104,14 @@ def test_an_index_alone_gets_a_forecast_study(fits):
     assert "there is no replication" in study.page
 
 
+def test_a_sampler_that_runs_every_third_day_gets_a_replication(fits):
+    record = city(days=480, stations=["A"], step="day").select(variables=["pm25"])
+    record.values[..., np.arange(480) % 3 > 0] = np.nan
+    study = study_hybrid(record, settings=SETTINGS)
+    assert set(study.tables["table2_models"]["protocol"]) == {"replication"}
+    assert "there is no forecast" in study.page
+
+
 @pytest.mark.parametrize("protocol", ["replication", "forecast"])
 def test_test_days_sway_no_choice_and_each_subset_is_fitted_once(protocol, fits):
     settings = replace(SETTINGS, hampel="both", relief="levels")

@@ -63,7 +63,7 @@ def test_hours_become_the_standards_days_on_an_unbroken_calendar():
     record = replace(record, variables=("pm25", "o3", "temperature", "precipitation", "wind_direction"))
     record.values[0, :, 48:60] = np.nan
     days = station_days(record, "A", CN)
-    assert list(days) == ["aqi", "pm25", "o3_8h", "temperature", "precipitation"] and days.iloc[2, [1, 3]].isna().all()
+    assert list(days) == ["pm25", "o3_8h", "temperature", "precipitation", "aqi"] and days.iloc[2, [0, 2]].isna().all()
     assert days["aqi"].dropna().tolist() == observed_days(record, CN)["aqi"].tolist()
     assert days["precipitation"].iloc[0] == pytest.approx(record.get("precipitation")[0, :24].sum())
 
@@ -73,6 +73,11 @@ def test_a_daily_files_own_index_is_kept_unless_a_standard_is_asked_for():
     record.values[0, 0] = 75
     assert station_days(record, "A", CN)["aqi"].tolist() == record.get("aqi")[0].tolist()
     assert station_days(record, "A", CN, reported=False)["aqi"].tolist() == [100] * 3
+
+
+def test_an_hourly_index_without_pollutants_is_averaged():
+    record = city(days=2, stations=["A"], pollutants=["aqi"])
+    np.testing.assert_allclose(station_days(record, "A", CN)["aqi"], record.get("aqi").reshape(2, 24).mean(axis=1))
 
 
 def test_the_hourly_scales_read_mean_ozone():

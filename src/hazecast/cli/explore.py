@@ -20,7 +20,7 @@ Seed = Annotated[
 ]
 Surrogates = Annotated[
     int,
-    typer.Option("--surrogates", metavar="N", min=0, max=5000, help="Red-noise pairs behind each coherence contour."),
+    typer.Option("--surrogates", metavar="N", min=0, max=2000, help="Red-noise pairs behind each coherence contour."),
 ]
 
 

@@ -10,7 +10,7 @@ from hazecast.outlook.inputs import inputs_for
 from hazecast.standards import Standard
 from hazecast.standards.engine import assess
 
-WEATHER_HOURS = 18  # A day's weather needs this many hours.
+FEWEST_HOURS = 18  # For a day's weather. The standard has its own rules for pollutants.
 
 
 def fullest_station(observations: Observations) -> str:
@@ -23,21 +23,19 @@ def station_days(observations: Observations, station: str, standard: Standard, r
     """Return a column per variable, `aqi` among them, and a row for every date from the first to the last.
 
     Hourly pollutants become the statistics that the standard's daily index reads, on the days that have an index.
-    With `reported`, a daily file's own `aqi` is kept; otherwise the index is computed.
+    With `reported`, a daily file's own `aqi` is kept unless the formula gives twice as many days, and an hourly
+    file's own is averaged if the formula gives none.
     """
     own = observations.select([station])
-    periods = own.frame(station)
-    periods.index = local_dates(own.edges[:-1]).rename("date")
-    periods = periods.dropna(axis=1, how="all")
+    periods = own.frame(station).dropna(axis=1, how="all").set_axis(local_dates(own.edges[:-1]).rename("date"))
     if own.step == "day":
-        return periods if reported and "aqi" in periods else periods.assign(aqi=index_of(periods, standard))
-    weather = {
-        name: periods[name].groupby("date").agg(VARIABLES[name].combine).where(hours >= WEATHER_HOURS)
-        for name, hours in periods.groupby("date").count().items()
-        if name in WEATHER and VARIABLES[name].combine != "direction"
-    }
-    days = pd.concat([_indexed_days(own, standard), pd.DataFrame(weather)], axis=1, sort=True)
-    return days.reindex(periods.index.unique())
+        days, formula = periods, index_of(periods, standard)
+        keep = "aqi" in days and 2 * days["aqi"].count() >= formula.count()
+    else:
+        indexed = _indexed_days(own, standard).reindex(periods.index.unique())
+        days, formula = indexed.drop(columns="aqi").join(_daily_values(periods)), indexed["aqi"]
+        keep = "aqi" in days and not formula.count()
+    return days if reported and keep else days.assign(aqi=formula)
 
 
 def hourly_index_of(days: pd.DataFrame, standard: Standard) -> pd.Series:
@@ -67,3 +65,11 @@ def _indexed_days(observations: Observations, standard: Standard) -> pd.DataFram
     # A statistic such as co_8h stands as its pollutant's daily value.
     table = table.rename(columns=lambda name: name if name in VARIABLES else name.partition("_")[0])
     return table[[name for name in table if name in VARIABLES]].astype(float)
+
+
+def _daily_values(hours: pd.DataFrame) -> pd.DataFrame:
+    """Reduce the weather and a reported index to days, each by its own rule. A direction has no plain mean."""
+    days = hours.groupby("date")
+    rules = {name: VARIABLES[name].combine for name in hours.columns if name in (*WEATHER, "aqi")}
+    values = {name: days[name].agg(rule) for name, rule in rules.items() if rule != "direction"}
+    return pd.DataFrame(values, index=hours.index.unique()).where(days.count() >= FEWEST_HOURS)

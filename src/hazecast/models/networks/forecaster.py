@@ -25,6 +25,7 @@ MOST_STATIONS = 8  # Those with the most values teach the model; it then serves 
 MOST_CANDIDATES = 8  # The features of highest weight, so that the search fits at most this many networks.
 RELIEF_ROWS = 3000
 FEWEST_ORIGINS = {Part.TRAINING: 50, Part.VALIDATION: 5}
+FEWEST_ANSWERS = 10  # A lead with fewer gets no opinion.
 CONTEXT = 48  # The periods read for one forecast: a network's window, and enough for ARIMAX's errors.
 
 
@@ -71,9 +72,12 @@ class WindowForecaster:
         fit = cache(lambda subset: fit_learner(self.learner, task.keep(subset), self.seed))
         training, validation = task.origins(Part.TRAINING), task.origins(Part.VALIDATION)
         subset = tuple(np.flatnonzero(~np.isnan(task.inputs[training]).all(axis=0)).tolist())
+        taught = np.isfinite(task.answers(training)).sum(axis=0) >= FEWEST_ANSWERS
         if self.select:
             rows = training[:: len(training) // RELIEF_ROWS + 1]
-            weights = rrelieff(filled(task.keep(subset).inputs[rows], 0), task.answers(rows)[:, 0])
+            # The first lead that has answers: a sampler that runs every third day has none for lead 1.
+            answers = task.answers(rows)[:, taught.argmax()]
+            weights = rrelieff(filled(task.keep(subset).inputs[rows], 0), answers)
             top = np.argsort(-weights)[:MOST_CANDIDATES]
             candidates = np.take(subset, top)
 
@@ -85,7 +89,7 @@ class WindowForecaster:
                 return rmse(predicted.ravel(), task.answers(validation).ravel())
 
             subset = features(search_threshold(weights[top], cost, Bat(), self.seed).subset)
-        return Trained(fit(subset), subset, taught=~np.isnan(task.answers(training)).all(axis=0))
+        return Trained(fit(subset), subset, taught)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from hazecast.outlook.inputs import labels
 INPUTS = ("pm25", "pm10", "so2", "no2", "co", "o3", "temperature", "precipitation")
 SPLIT = (0.7, 0.8)  # Training, validation and test days as 7:1:2, in time order.
 FEWEST_DAYS = 150
+FEWEST_CASES = 5  # In each part.
 LEAST_COVERAGE = 0.6  # Of the days with an index, in each of the three parts.
 
 
@@ -37,7 +38,15 @@ class Series:
 
     @property
     def can_estimate(self) -> bool:
-        return bool(self.pollutants) and all(self.complete[self.parts == part].sum() >= 5 for part in Part)
+        return bool(self.pollutants) and self._in_every_part(self.complete)
+
+    @property
+    def can_forecast(self) -> bool:
+        indexed = self.days["aqi"].notna()
+        return self._in_every_part((indexed & indexed.shift(-1, fill_value=False)).to_numpy())
+
+    def _in_every_part(self, marked: np.ndarray) -> bool:
+        return all(marked[self.parts == part].sum() >= FEWEST_CASES for part in Part)
 
 
 def prepare(days: pd.DataFrame, station: str, source: str) -> Series:
@@ -62,6 +71,13 @@ def prepare(days: pd.DataFrame, station: str, source: str) -> Series:
     ]
     features = tuple(name for name in wanted if not faults[name])
     series = Series(station, days[["aqi", *features]], features, parts, notes)
+    if not (series.can_estimate or series.can_forecast):
+        raise InputError(
+            f"{source}: {station} has too few days with pollutants to estimate the AQI from, and too few "
+            "in a row to forecast it. Give a fuller record."
+        )
+    if not series.can_forecast:
+        notes.append(f"{station}: too few days in a row have an index, so there is no forecast.")
     if not series.can_estimate:
         notes.append(f"{station}: too few days have pollutants to estimate the AQI from, so there is no replication.")
     elif incomplete := len(indexed) - series.complete.sum():

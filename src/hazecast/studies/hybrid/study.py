@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from hazecast.core.observations import Observations
@@ -65,16 +66,17 @@ def study_hybrid(
     stations, notes = choose_stations(observations, stations)
     days = {station: station_days(observations, station, index, standard is None) for station in stations}
     prepared = [prepare(days[station], station, source_of(observations)) for station in stations]
-    reported = standard is None and observations.step == "day"
     pieces, coherences = defaultdict(list), {}
     for series in prepared:
         station = series.station
-        own = reported and pd.notna(observations.select([station]).get("aqi")).any()
+        # The default model reads the whole record, if the index that is studied is the record's own.
+        own = np.array_equal(observations.select([station]).get("aqi")[0], days[station]["aqi"], equal_nan=True)
         daily = observations if own else as_observations(days[station], station)
         coherences[station] = _coherences(series, settings, store)
         for name, rows in (
-            *_replication(series, settings, index, store),
-            *_forecast(series, daily, settings, index, store),
+            *replication_tables(series, settings, index, store),
+            *other_readings(series, settings, index, store),
+            *forecast_tables(series, daily, settings, index, store),
             ("figures2-4_coherence", band_table(coherences[station])),
             ("figure5_split", tables.split(series)),
         ):
@@ -86,19 +88,22 @@ def study_hybrid(
     return Analysis(results, hybrid_study_page(results, coherences, index, notes), tuple(notes))
 
 
-def _replication(series: Series, settings: Settings, standard: Standard, store: Checkpoints) -> Iterator[Piece]:
+def replication_tables(series: Series, settings: Settings, standard: Standard, store: Checkpoints) -> Iterator[Piece]:
+    """Estimate the same day's AQI with every model, beside the formula."""
     if not series.can_estimate:
         return
     experiment = Experiment(series, settings.replication, store)
     contest = hold_contest(experiment, references.formulas(experiment, experiment.inputs, standard), settings, standard)
     yield from _contest_tables(contest)
     yield "table5_robustness", _labelled(tables.robustness(contest, standard), protocol="replication")
-    yield "readings", _labelled(_readings(series, settings, standard, store), protocol="replication")
 
 
-def _forecast(
+def forecast_tables(
     series: Series, daily: Observations, settings: Settings, standard: Standard, store: Checkpoints
 ) -> Iterator[Piece]:
+    """Forecast with every model, beside the plain forecasts that `daily` gives."""
+    if not series.can_forecast:
+        return
     experiment = Experiment(series, settings.forecast, store)
     plain = references.forecasts(experiment, daily, settings.seed)
     yield from _contest_tables(hold_contest(experiment, plain, settings, standard))
@@ -118,8 +123,10 @@ def _contest_tables(contest: Contest) -> Iterator[Piece]:
         yield name, _labelled(rows, protocol=contest.experiment.protocol.name)
 
 
-def _readings(series: Series, settings: Settings, standard: Standard, store: Checkpoints) -> pd.DataFrame:
+def other_readings(series: Series, settings: Settings, standard: Standard, store: Checkpoints) -> Iterator[Piece]:
     """Fit the plain network under other readings of the paper, and ReliefF's where it has the AQI to select."""
+    if not series.can_estimate:
+        return
     rows = []
     for protocol in track(settings.variations, f"{series.station}, other readings"):
         experiment = Experiment(series, protocol, store)
@@ -128,7 +135,7 @@ def _readings(series: Series, settings: Settings, standard: Standard, store: Che
             predicted = experiment.run(recipes[name], settings.seed)["predicted"][experiment.tested]
             reading = {"aqi_input": protocol.aqi_input or "none", "target": "filtered" if protocol.filtered else "raw"}
             rows.append(reading | {"model": name} | tables.measure(experiment, predicted))
-    return pd.DataFrame(rows)
+    yield "readings", _labelled(pd.DataFrame(rows), protocol="replication")
 
 
 def _coherences(series: Series, settings: Settings, store: Checkpoints) -> dict[str, Coherence]:

@@ -8,7 +8,7 @@ import pandas as pd
 from hazecast.models.networks.task import Part
 from hazecast.standards import Standard
 from hazecast.studies.hybrid.contest import PROPOSED, Contest
-from hazecast.studies.hybrid.experiment import Experiment
+from hazecast.studies.hybrid.experiment import Experiment, Recipe
 from hazecast.studies.hybrid.references import FORMULA, formulas
 from hazecast.studies.hybrid.series import Series
 from hazecast.verify.accuracy import MEASURES, direction_accuracy, mape, rmse
@@ -26,7 +26,7 @@ def scores(contest: Contest) -> pd.DataFrame:
         for predicted in repeats
     ]
     table = _over_repeats(pd.DataFrame(rows), ["lead", "model"])
-    features = {name: " ".join(experiment.names(recipe.subset)) for name, recipe in contest.recipes.items()}
+    features = {name: _features(experiment, recipe) for name, recipe in contest.recipes.items()}
     return table.assign(features=table["model"].map(features))
 
 
@@ -106,6 +106,12 @@ def predictions(contest: Contest) -> pd.DataFrame:
 def split(series: Series) -> pd.DataFrame:
     parts = np.array([part.name.lower() for part in Part])[series.parts]
     return pd.DataFrame({"date": series.days.index, "part": parts, "aqi": series.days["aqi"].to_numpy()})
+
+
+def _features(experiment: Experiment, recipe: Recipe) -> str:
+    if recipe.projected:
+        return "principal components"
+    return "all" if recipe.subset == experiment.everything else " ".join(experiment.names(recipe.subset))
 
 
 def _over_repeats(rows: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
