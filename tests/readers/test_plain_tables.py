@@ -55,6 +55,11 @@ def test_a_byte_order_mark_settles_the_encoding(write):
     assert read(write("date,station,pm25\n" + f"2025-01-13,{name},1\n" * 30, encoding="utf-8-sig")).stations == (name,)
 
 
+@pytest.mark.parametrize("name", ["Łódź Żółć", "Å", "Çağlayan Üçyüzlü Şişli"])
+def test_accents_in_utf_8_are_not_taken_for_chinese(write, name):
+    assert read(write("date,station,pm25\n" + f"2025-01-13,{name},1\n" * 30)).stations == (name,)
+
+
 def test_a_row_of_units_is_used(load):
     assert series(load("time,no2\n,ppb\n2025-01-13 01:00,10\n"), "no2") == [pytest.approx(18.8, abs=0.01)]
 

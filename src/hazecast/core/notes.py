@@ -1,6 +1,6 @@
 """What a result says about itself: assumptions made, inputs set aside, things it lacked."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 
 class Note(str):
@@ -25,12 +25,13 @@ class Note(str):
         return (self.template,), self.fields
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
-    """Join names for a sentence, and count those beyond the first `most`.
+def listed(names: Iterable[str], most: int = 10) -> str:
+    """Join names for a sentence, each once, and count those past `most`.
 
     Examples
     --------
-    >>> listed(["a", "b", "c"], most=2)
+    >>> listed("abca", most=2)
     'a, b (+1)'
     """
-    return ", ".join(names[:most]) + (f" (+{len(names) - most})" if len(names) > most else "")
+    unique = [name[:120] for name in dict.fromkeys(names)]
+    return ", ".join(unique[:most]) + (f" (+{len(unique) - most})" if len(unique) > most else "")

@@ -11,6 +11,7 @@ import pandas as pd
 
 from hazecast.core.clock import Step, period_edges, shift, steps_between
 from hazecast.core.errors import InputError
+from hazecast.core.notes import listed
 from hazecast.core.variables import VARIABLES
 
 
@@ -151,8 +152,8 @@ class Observations:
 
     def to_table(self) -> pd.DataFrame:
         """Return a row per value, from each series' first row in the source to its last."""
-        listed = self.flags != Flag.ABSENT
-        inside = np.maximum.accumulate(listed, axis=2) & np.maximum.accumulate(listed[..., ::-1], axis=2)[..., ::-1]
+        in_file = self.flags != Flag.ABSENT
+        inside = np.maximum.accumulate(in_file, axis=2) & np.maximum.accumulate(in_file[..., ::-1], axis=2)[..., ::-1]
         station, variable, period = np.nonzero(inside)
         labels = np.full(max(Flag) + 1, "", dtype=object)
         labels[list(Flag)[1:]] = [flag.name.lower() for flag in Flag][1:]
@@ -174,6 +175,5 @@ def locate(wanted: Sequence[str], names: Sequence[str], kind: str) -> np.ndarray
     positions = {name: position for position, name in enumerate(names)}
     for name in wanted:
         if name not in positions:
-            listed = ", ".join(names[:40]) + (", …" if len(names) > 40 else "")
-            raise InputError(f"There is no {kind} {name!r} in the data. Choose from: {listed}.")
+            raise InputError(f"There is no {kind} {name!r} in the data. Choose from: {listed(names, 40)}.")
     return np.array([positions[name] for name in wanted], dtype=int)

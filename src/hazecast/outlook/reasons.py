@@ -105,15 +105,18 @@ def _amount(size: float, decimals: int, variable: str) -> str:
 
 
 def _describe(cause: str, size: float, weather: dict[str, float]) -> str:
-    """Put a cause in words, with the day's weather where the model was given it."""
+    """Put a cause in words, with the day's weather where the model was given it.
+
+    An effect also comes from the days before, so a word such as "dry" is used only where it agrees with the sign.
+    """
     match cause, weather:
         case "recent", _:
             return Note("pollution already in the air") if size > 0 else Note("cleaner air than usual to start from")
         case "wind", {"wind_speed": speed}:
-            return _wind(speed, weather.get("wind_direction"))
-        case "humidity", {"relative_humidity": percent} if percent >= HUMID_PERCENT:
+            return _wind(speed, weather.get("wind_direction"), size)
+        case "humidity", {"relative_humidity": percent} if percent >= HUMID_PERCENT and size > 0:
             return Note("humid air, {percent:.0f}%", percent=percent)
-        case "humidity", {"relative_humidity": percent} if percent <= DRY_PERCENT:
+        case "humidity", {"relative_humidity": percent} if percent <= DRY_PERCENT and size < 0:
             return Note("dry air, {percent:.0f}% humidity", percent=percent)
         case "humidity", {"relative_humidity": percent}:
             return Note("humidity of {percent:.0f}%", percent=percent)
@@ -138,12 +141,12 @@ def _describe(cause: str, size: float, weather: dict[str, float]) -> str:
     return CAUSES.get(cause, cause)
 
 
-def _wind(speed: float, direction: float | None) -> Note:
+def _wind(speed: float, direction: float | None, size: float) -> Note:
     kind = (
         Note("light wind")
-        if speed < LIGHT_WIND_MS
+        if speed < LIGHT_WIND_MS and size > 0
         else Note("strong wind")
-        if speed >= STRONG_WIND_MS
+        if speed >= STRONG_WIND_MS and size < 0
         else Note("wind")
     )
     if direction is None:

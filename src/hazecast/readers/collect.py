@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hazecast.core.errors import InputError
-from hazecast.core.notes import Note
+from hazecast.core.notes import Note, listed
 from hazecast.core.observations import Flag, Observations
 from hazecast.core.progress import track
 from hazecast.core.variables import VARIABLES
@@ -17,7 +17,6 @@ from hazecast.readers.clocks import as_seconds
 from hazecast.readers.columns import answers_to, identify, meaning_of
 from hazecast.readers.files import Unpacker
 from hazecast.readers.formats import FailedDownload, from_frame, sheets
-from hazecast.readers.messages import listed
 from hazecast.readers.options import ReadOptions
 from hazecast.readers.plausibility import in_canonical_units
 from hazecast.readers.readings import Collection, Periods, Readings

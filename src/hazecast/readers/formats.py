@@ -47,7 +47,9 @@ def sheets(file: File) -> list[Table]:
         return _workbook(file, stem)
     if file.content.startswith(PARQUET):
         return [_parquet(file, stem)]
-    match = charset_normalizer.from_bytes(file.content, cp_isolation=ENCODINGS, threshold=ANY_MESS).best()
+    matches = charset_normalizer.from_bytes(file.content, cp_isolation=ENCODINGS, threshold=ANY_MESS)
+    # They come best first, but text is not valid UTF-8 by chance, while accented names do pass for GBK.
+    match = max(matches, key=lambda one: one.encoding == "utf_8", default=None)
     if match is None:
         raise NotData(file.name, "is not text, a workbook or Parquet", "Save it as CSV in UTF-8.")
     text = str(match)

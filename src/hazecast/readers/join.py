@@ -8,14 +8,14 @@ import numpy as np
 
 from hazecast.core.clock import STEPS_PER_DAY
 from hazecast.core.errors import InputError
-from hazecast.core.notes import Note
+from hazecast.core.notes import Note, listed
 from hazecast.core.observations import Flag, Observations, Site
 from hazecast.core.variables import VARIABLES, WEATHER
 from hazecast.readers import limits
 from hazecast.readers.clocks import by_clock
 from hazecast.readers.collect import Source, collect, items_of
 from hazecast.readers.grid import to_grid
-from hazecast.readers.messages import condensed, listed
+from hazecast.readers.messages import condensed
 from hazecast.readers.options import ReadOptions
 from hazecast.readers.quality import quality_notes, without_truncated_co
 from hazecast.readers.readings import Collection, Readings

@@ -8,18 +8,6 @@ from hazecast.core.notes import Note
 NOTES_OF_A_KIND = 12
 
 
-def listed(names: Iterable[str], most: int = 12) -> str:
-    """Join names, each once, and count those past `most`.
-
-    Examples
-    --------
-    >>> listed("abca", most=2)
-    'a, b … (+1)'
-    """
-    unique = [name[:120] for name in dict.fromkeys(names)]
-    return ", ".join(unique[:most]) + (f" … (+{len(unique) - most})" if len(unique) > most else "")
-
-
 def condensed(notes: Iterable[str]) -> tuple[str, ...]:
     """Drop repeats, and count the notes of one kind past the first dozen."""
     seen: Counter[str] = Counter()

@@ -12,11 +12,10 @@ import numpy as np
 
 from hazecast.core.clock import Step
 from hazecast.core.errors import InputError
-from hazecast.core.notes import Note
+from hazecast.core.notes import Note, listed
 from hazecast.core.observations import Flag
 from hazecast.core.units import convert, units_of
 from hazecast.core.variables import POLLUTANTS, VARIABLES
-from hazecast.readers.messages import listed
 from hazecast.readers.options import ReadOptions
 from hazecast.readers.readings import Readings
 from hazecast.readers.sub_indices import concentration_at

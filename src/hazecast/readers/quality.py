@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from hazecast.core.clock import Step
-from hazecast.core.notes import Note
+from hazecast.core.notes import Note, listed
 from hazecast.core.observations import Flag, Observations
 from hazecast.core.variables import POLLUTANTS
-from hazecast.readers.messages import listed
 
 STUCK: dict[Step, int] = {"hour": 72, "day": 14}
 CO_WINDOW_DAYS, CO_ZERO_SHARE, CO_EPISODE_MGM3 = 30, 0.25, 2

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from hazecast.core.notes import listed
 from hazecast.readers.columns import Columns, identify
 from hazecast.readers.layout import PLAIN, Layout
 from hazecast.readers.layouts import LAYOUTS
-from hazecast.readers.messages import listed
 from hazecast.readers.options import ReadOptions
 from hazecast.readers.stamps import looks_like_date
 from hazecast.readers.table import NotData, Table

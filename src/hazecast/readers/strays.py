@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hazecast.core.notes import Note
+from hazecast.core.notes import Note, listed
 from hazecast.readers.clocks import spell
-from hazecast.readers.messages import listed
 from hazecast.readers.readings import Readings, rows_used
 from hazecast.readers.stamps import DAY_S
 

@@ -8,12 +8,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from hazecast.core.errors import InputError
-from hazecast.core.notes import Note
+from hazecast.core.notes import Note, listed
 from hazecast.core.observations import Flag
 from hazecast.core.variables import VARIABLES, WEATHER
 from hazecast.readers.columns import Columns, Measure, identify, named, take_units_row
 from hazecast.readers.layout import Layout
-from hazecast.readers.messages import listed
 from hazecast.readers.numbers import read_numbers
 from hazecast.readers.options import ReadOptions
 from hazecast.readers.periods import PeriodReader

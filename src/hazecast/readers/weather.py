@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from hazecast.core.errors import InputError
-from hazecast.core.notes import Note
+from hazecast.core.notes import Note, listed
 from hazecast.core.observations import Observations
 from hazecast.core.variables import VARIABLES
 from hazecast.core.weather import EVERYWHERE, WeatherForecast, WeatherRun
 from hazecast.readers import limits
 from hazecast.readers.collect import Source, collect
-from hazecast.readers.messages import condensed, listed
+from hazecast.readers.messages import condensed
 from hazecast.readers.options import ReadOptions
 from hazecast.readers.readings import Collection, Readings
 from hazecast.readers.resample import nearest_places, resample, weather_grid

@@ -7,10 +7,10 @@ import pandas as pd
 
 from hazecast.core.clock import Step
 from hazecast.core.errors import InputError
+from hazecast.core.notes import listed
 from hazecast.core.observations import Observations
 from hazecast.core.variables import POLLUTANTS
 from hazecast.outlook import aqi_table
-from hazecast.readers.messages import listed
 from hazecast.standards import DEFAULT_STANDARD, Standard, get_standard
 from hazecast.verify.measures import event_scores
 from hazecast.workflows.station_days import fullest_station
