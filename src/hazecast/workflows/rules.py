@@ -92,7 +92,7 @@ def fired_rules(path: Path | str, history: Observations, station: str | None = N
     levels = _levels_for(rules, Path(path), history, station)
     fired = rules.apply(levels.frame).iloc[-1]
     if pd.isna(fired["rule"]):
-        lacking = _unknown(rules, rules.inputs(levels.frame).tail(1)) or Note("AQI")
+        lacking = _unknown(rules, rules.inputs(levels.frame).tail(1)) or "AQI"
         return [Note("{station}: no rule fires, since {what} is not known.", station=levels.station, what=lacking)]
     rule = rules.rules[fired["rule"] - 1]
     notes = [
