@@ -155,3 +155,10 @@ def test_outlooks_stack_with_their_types():
     table = outlook_of(measured(pm25=[10] * 24), pm25=80).table
     assert table["issue_time"][0] == pd.Timestamp("2024-01-02", tz="Asia/Shanghai")
     assert (table["heavy"].dtype, table["date"].dtype, table["level"].dtype) == (bool, "str", int)
+
+
+def test_a_stretch_lowers_only_the_low_end_of_later_days():
+    history, paths = city(2, stations=("A",), pollutants=("pm25",)), np.linspace(40, 130, 10)
+    plain, stretched = (outlook_of(history, options={"low_stretch": k}, pm25=paths).table for k in (1, 1.5))
+    assert (stretched["aqi_low"] < plain["aqi_low"]).tolist() == [False] + [True] * 10
+    pd.testing.assert_frame_equal(*(table[["aqi", "aqi_high", "p_heavy", "primary"]] for table in (plain, stretched)))

@@ -26,7 +26,7 @@ class Model:
     Attributes
     ----------
     until : The end of the data that it learned from, in ISO 8601.
-    heavy_threshold : The probability from which a heavy day is called, as chosen under `standard`.
+    heavy_threshold, low_stretch : The outlook's calibration, as chosen under `standard`.
     """
 
     name: str
@@ -35,7 +35,8 @@ class Model:
     step: Step
     until: str
     standard: str
-    heavy_threshold: float
+    heavy_threshold: float = 0.5
+    low_stretch: float = 1.0
 
     def save(self, path: Path | str) -> None:
         """Write the model to one file. The default model and the two baselines can be saved."""

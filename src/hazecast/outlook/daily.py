@@ -42,6 +42,7 @@ def daily_outlook(
     *,
     reported: bool = False,
     heavy_threshold: float | Sequence[float] = 0.5,
+    low_stretch: float = 1.0,
     tiers: Sequence[Tier] = DEFAULT_TIERS,
     area: str | None = None,
 ) -> Outlook:
@@ -53,6 +54,7 @@ def daily_outlook(
     reported : The forecast's own `aqi` drives the outlook, and its pollutants give only the primary.
     heavy_threshold : A heavy day is called from this probability up. One number, or one per `lead_day`,
         of which the last holds for later days.
+    low_stretch : Moves the paths below the median further down, as `stretch_needed` finds. The median stays.
     tiers : Warnings, from lowest to highest. They read the median index.
     area : The station that is the mean of the others. Some standards take the highest of them instead.
     """
@@ -68,6 +70,9 @@ def daily_outlook(
     paths = assessment.index
     if REPORTED in inputs:
         paths = np.where(np.isnan(statistics[REPORTED.key]), paths, statistics[REPORTED.key].round())
+    elif low_stretch != 1:
+        begun = int(forecast.step == "hour")  # Measured hours already bound the day of issue.
+        paths = np.concatenate([paths[:begun], _stretched(paths[begun:], low_stretch)])
 
     low, median, high = _quantiles(paths, (0.1, 0.5, 0.9))
     chances = _level_chances(paths, standard)
@@ -125,6 +130,29 @@ def daily_outlook(
         notes.append(Note("Under this standard {area} takes the index of its highest monitor.", area=area))
     by_name = {(name, date): found for name, date, found in zip(names, date_texts, why, strict=True) if found}
     return Outlook(table, by_name, tuple(notes), area if area in forecast.stations else None)
+
+
+def stretch_needed(median: np.ndarray, low: np.ndarray, observed: np.ndarray) -> float:
+    """Return the `low_stretch` with which one past day in ten would have fallen below the range.
+
+    A clean wind clears all pollutants at once more often than a Gaussian copula allows, so the highest
+    sub-index of each path is too seldom low. Few days move the answer little, and it never narrows a range.
+
+    Examples
+    --------
+    >>> round(stretch_needed(np.full(270, 100), np.full(270, 80), np.full(270, 75)), 2)
+    1.26
+    """
+    ranged = (low < median) & (low > 0)
+    if not ranged.any():
+        return 1.0
+    reach = np.log(median / np.maximum(observed, 1))[ranged] / np.log(median[ranged] / low[ranged])
+    return float(1 + (np.clip(np.quantile(reach, 0.9), 1, 1.8) - 1) * len(reach) / (len(reach) + 30))
+
+
+def _stretched(paths: np.ndarray, stretch: float) -> np.ndarray:
+    median = np.maximum(_quantiles(paths, (0.5,))[0][..., None], 1)
+    return np.where(paths < median, np.maximum((median * (paths / median) ** stretch).round(), paths > 0), paths)
 
 
 def _quantiles(paths: np.ndarray, levels: Sequence[float]) -> list[np.ndarray]:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from hazecast.core.clock import STEPS_PER_DAY
@@ -13,7 +12,7 @@ from hazecast.core.weather import WeatherForecast
 from hazecast.models import BASELINES, get_model
 from hazecast.models.base import Rehearsing
 from hazecast.models.saving import Model
-from hazecast.outlook import Outlook, daily_outlook, observed_days
+from hazecast.outlook import Outlook, daily_outlook, observed_days, stretch_needed
 from hazecast.verify.events import DEFAULT_THRESHOLD, best_threshold
 from hazecast.workflows.plan import Plan, measured_periods, source_of
 
@@ -49,8 +48,8 @@ def train(
             f"{until.isoformat()}. Issue later, or choose others."
         )
     fitted = forecaster.fit(history, targets, weather)
-    threshold = _heavy_threshold(fitted, history, plan, weather) if isinstance(fitted, Rehearsing) else 0.5
-    return Model(name, fitted, targets, history.step, history.end.isoformat(), plan.index(history).name, threshold)
+    model = Model(name, fitted, targets, history.step, history.end.isoformat(), plan.index(history).name)
+    return _rehearsed(model, fitted, history, plan, weather) if isinstance(fitted, Rehearsing) else model
 
 
 def issue(
@@ -67,12 +66,15 @@ def issue(
         )
     forecast = model.fitted.predict(history, history.end, _known(weather, time, history))
     standard = plan.index(history)
+    if standard.name != model.standard:
+        model = replace(model, heavy_threshold=DEFAULT_THRESHOLD, low_stretch=1.0)
     outlook = daily_outlook(
         forecast,
         history,
         standard,
         reported=plan.reported(history),
-        heavy_threshold=model.heavy_threshold if standard.name == model.standard else DEFAULT_THRESHOLD,
+        heavy_threshold=model.heavy_threshold,
+        low_stretch=model.low_stretch,
         tiers=plan.tiers,
         area=plan.area,
     )
@@ -90,14 +92,20 @@ def _known(weather: WeatherForecast | None, time: pd.Timestamp, history: Observa
     return replace(weather, runs=tuple(replace(run, issue_time=min(run.issue_time or end, end)) for run in runs))
 
 
-def _heavy_threshold(fitted: Rehearsing, history: Observations, plan: Plan, weather: WeatherForecast | None) -> float:
-    """Choose the probability that would best have called the next day's heavy pollution in the past."""
+def _rehearsed(
+    model: Model, fitted: Rehearsing, history: Observations, plan: Plan, weather: WeatherForecast | None
+) -> Model:
+    """Calibrate the outlook on what the model would have said of the next day in its own past."""
     standard, reported = plan.index(history), plan.reported(history)
-    tables = [
-        daily_outlook(past, history, standard, reported=reported).table for past in fitted.rehearsals(history, weather)
-    ]
+    rehearsals = fitted.rehearsals(history, weather)
+    tables = [daily_outlook(past, history, standard, reported=reported).table for past in rehearsals]
     if not tables or (days := pd.concat(tables).query("lead_day == 1")).empty:
-        return DEFAULT_THRESHOLD
-    happened = observed_days(history.select(list(days["station"].unique())), standard, reported).dropna(subset="aqi")
-    cases = days[["station", "date", "p_heavy"]].merge(happened[["station", "date", "heavy"]])
-    return best_threshold(cases["p_heavy"], np.asarray(cases["heavy"], float))
+        return replace(model, heavy_threshold=DEFAULT_THRESHOLD)
+    rehearsed = history.select(list(days["station"].unique()), model.targets.variables)
+    happened = observed_days(rehearsed, standard, reported).dropna(subset="aqi")
+    cases = days.merge(happened, on=["station", "date"], suffixes=("", "_observed"))
+    return replace(
+        model,
+        heavy_threshold=best_threshold(cases["p_heavy"], cases["heavy_observed"].to_numpy(float)),
+        low_stretch=stretch_needed(*cases[["aqi", "aqi_low", "aqi_observed"]].to_numpy(float).T),
+    )
