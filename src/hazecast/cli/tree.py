@@ -41,14 +41,13 @@ def rules(
     """Learn a few plain rules for a station's level, or apply saved ones."""
     from hazecast.core.output import write_table
     from hazecast.readers import read
-    from hazecast.workflows.rules import apply_rules, file_units, fired_rules, learn_rules, write_rules
+    from hazecast.workflows.rules import apply_rules, fired_rules, learn_rules, write_rules
 
     if saved and (lead is not None or standard):
         raise typer.BadParameter(
             "saved rules keep their own lead and standard, so leave those out.", param_hint="--apply"
         )
-    reading = options.read_options(timezone, stamp, unit, column, rename, date_order)
-    observations = read(files, reading)
+    observations = read(files, options.read_options(timezone, stamp, unit, column, rename, date_order))
     if saved:
         fired = apply_rules(saved, observations, station)
         write_table(fired, out / "fired.csv")
@@ -56,7 +55,7 @@ def rules(
         typer.echo("\n".join(fired_rules(saved, observations, station)))
         typer.echo(f"Wrote {out / 'fired.csv'}. A rule fires in {fired['rule'].count():,} of {len(fired):,} periods.")
         return
-    learnt = learn_rules(observations, lead, station, standard, most, file_units(files, reading))
+    learnt = learn_rules(observations, lead, station, standard, most)
     write_rules(learnt, out)
     _note(learnt.notes)
     for rule in learnt.rule_set.to_table().to_dict("records"):

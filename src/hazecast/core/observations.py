@@ -51,6 +51,7 @@ class Observations:
     start : When the first period begins, in the zone whose calendar days count.
     zone_known : False where the file's own clock is kept and written as +00:00.
     standard : The index that the source's layout implies, if any.
+    source_units : The unit that the source gave a variable in, where that was not the canonical one.
     notes : What was assumed or set aside in reading.
     """
 
@@ -64,6 +65,7 @@ class Observations:
     sites: dict[str, Site] = field(default_factory=dict)
     standard: str | None = None
     sources: tuple[str, ...] = ()
+    source_units: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
     @classmethod

@@ -10,6 +10,7 @@ from hazecast.core.clock import STEPS_PER_DAY
 from hazecast.core.errors import InputError
 from hazecast.core.notes import Note, listed
 from hazecast.core.observations import Flag, Observations, Site
+from hazecast.core.units import units_of
 from hazecast.core.variables import VARIABLES, WEATHER
 from hazecast.readers import limits
 from hazecast.readers.clocks import by_clock
@@ -105,8 +106,19 @@ def _part(readings: list[Readings], zone: dt.tzinfo | None, found: Collection) -
         notes.append(Note("The layout implies the standard {standard}, unless another is chosen.", standard=standard))
     sites = sites_of(part.stations, found.sites)
     return replace(
-        part, zone_known=zone is not None, sites=sites, standard=standard, sources=sources, notes=tuple(notes)
+        part,
+        zone_known=zone is not None,
+        sites=sites,
+        standard=standard,
+        sources=sources,
+        source_units=_units(found.readings),
+        notes=tuple(notes),
     )
+
+
+def _units(readings: Sequence[Readings]) -> dict[str, str]:
+    stated = {one.variable: str(one.unit) for one in readings}
+    return {name: unit for name, unit in stated.items() if unit in units_of(name) and unit != VARIABLES[name].unit}
 
 
 def _with_weather(part: Observations, weather: Sequence[Readings], found: Collection, past_only: bool) -> Observations:

@@ -10,10 +10,6 @@ from hazecast.core.errors import InputError
 from hazecast.core.notes import Note
 from hazecast.core.observations import Observations
 from hazecast.core.output import staged, write_table
-from hazecast.core.units import units_of
-from hazecast.core.variables import VARIABLES
-from hazecast.readers import ReadOptions, Source
-from hazecast.readers.collect import collect
 from hazecast.report.rules import rules_page, tree_drawing
 from hazecast.workflows.levels import Levels, station_levels
 from hazecast.workflows.rule_learning import LearntRules, learn
@@ -33,18 +29,18 @@ def learn_rules(
 ) -> LearntRules:
     """Learn rules for a station's level `lead` periods ahead: by default one day, and 0 for the same period.
 
-    `units` names, by variable, the unit to state its thresholds in, if not the canonical one.
+    `units` names, by variable, the unit to state its thresholds in, if not the source's own.
     """
     lead = STEPS_PER_DAY[observations.step] if lead is None else lead
     if lead < 0 or most < 2:
         raise InputError(f"A lead of {lead} with {most} rules cannot be. Give a lead from 0, and at least 2 rules.")
-    return learn(station_levels(observations, station, standard), lead, most, units or {}, seed)
-
-
-def file_units(source: Source, options: ReadOptions) -> dict[str, str]:
-    """Return the unit in which the files give each variable, where that is not its canonical one."""
-    stated = {one.variable: one.unit for one in collect(source, options).readings}
-    return {name: str(unit) for name, unit in stated.items() if unit in units_of(name) and unit != VARIABLES[name].unit}
+    return learn(
+        station_levels(observations, station, standard),
+        lead,
+        most,
+        observations.source_units if units is None else units,
+        seed,
+    )
 
 
 def write_rules(learnt: LearntRules, folder: Path) -> None:
