@@ -124,11 +124,12 @@ def test_an_hourly_forecast_follows_the_daily_cycle_and_beats_persistence():
     assert error < 0.6 * np.abs(np.array([values[..., issue - 1, None] for issue in issues]) - truth).mean()
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("name", ["bat-relieff-cbga", "xgboost", "arimax"])
 def test_a_forecast_copes_with_gaps_a_silent_station_and_a_lost_variable(name, monkeypatch):
     monkeypatch.setattr(forecaster, "MOST_CANDIDATES", 2)
     record = city(days=300, step="day")
-    record.values[:, :, 100:130] = record.values[0, :, -9:] = np.nan
+    record.values[:, :, 100:130] = record.values[0, :, -50:] = np.nan
     fitted = POINT_MODELS[name](0).fit(record, replace(TARGETS, variables=("pm25", "so2")))
     predicted = fitted.predict(record.select(["North"], ["pm25"]))
     assert predicted.shape == (2, 2, 10) and ((predicted[0, 0] > 20) & (predicted[0, 0] < 150)).all()

@@ -72,7 +72,9 @@ def fit_arimax(task: Task) -> Predictor:
     readout = np.array([design @ np.linalg.matrix_power(transition, step) for step in steps])
 
     def predict(inputs: np.ndarray, target: np.ndarray, origins: np.ndarray) -> np.ndarray:
-        filtered = fitted.model.clone(target, exog=_regressors(inputs, lag)).filter(fitted.params, return_ssm=True)
+        # The states do not depend on the errors' variance, and a silent station could not estimate it.
+        model = fitted.model.clone(target, exog=_regressors(inputs, lag), concentrate_scale=False)
+        filtered = model.filter([*fitted.params, 1.0], return_ssm=True)
         errors = readout @ filtered.predicted_state[:, origins + lag]
         return errors.T + (_regressors(inputs, 0)[origins] * slopes) @ memory[:, None] ** steps
 
