@@ -73,6 +73,7 @@ def test_a_daily_files_own_index_is_kept_unless_a_standard_is_asked_for():
     record.values[0, 0] = 75
     assert station_days(record, "A", CN)["aqi"].tolist() == record.get("aqi")[0].tolist()
     assert station_days(record, "A", CN, reported=False)["aqi"].tolist() == [100] * 3
+    assert explore(record).notes == ("The AQI is the file's own. Give --standard to compute it instead.",)
 
 
 def test_an_hourly_index_without_pollutants_is_averaged():

@@ -4,10 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from hazecast.core.observations import Observations
 from hazecast.core.output import staged, write_table
+from hazecast.outlook.inputs import input_notes
+from hazecast.standards import Standard
 from hazecast.wavelets import Coherence
 from hazecast.workflows.station_days import fullest_station
 
@@ -36,6 +39,18 @@ def choose_stations(observations: Observations, stations: Sequence[str]) -> tupl
         if len(observations.stations) > 1:
             notes.append(f"{stations[0]} has the most values, so it is used. Choose others with --station.")
     return list(dict.fromkeys(stations)), notes
+
+
+def is_reported(observations: Observations, station: str, days: pd.DataFrame) -> bool:
+    """Say whether the index in a station's table of days is the file's own."""
+    return np.array_equal(observations.select([station]).get("aqi")[0], days["aqi"], equal_nan=True)
+
+
+def index_notes(observations: Observations, days: Mapping[str, pd.DataFrame], standard: Standard) -> list[str]:
+    """Say where the stations' index comes from, and what the formula lacks if it gave any of them."""
+    if all(is_reported(observations, station, table) for station, table in days.items()):
+        return ["The AQI is the file's own. Give --standard to compute it instead."]
+    return [*input_notes(observations.variables, observations.step, standard, "day")]
 
 
 def band_table(coherences: Mapping[str, Coherence]) -> pd.DataFrame:

@@ -8,13 +8,12 @@ from hazecast.core.errors import InputError
 from hazecast.core.observations import Observations
 from hazecast.core.progress import track
 from hazecast.core.variables import POLLUTANTS, WEATHER
-from hazecast.outlook.inputs import input_notes
 from hazecast.report.explore import explore_page
 from hazecast.selection import weigh_features
 from hazecast.standards import Standard
 from hazecast.wavelets import Coherence, wavelet_coherence
 from hazecast.workflows import patterns
-from hazecast.workflows.analysis import Analysis, band_table, choose_stations
+from hazecast.workflows.analysis import Analysis, band_table, choose_stations, index_notes
 from hazecast.workflows.plan import Plan, source_of
 from hazecast.workflows.station_days import station_days
 
@@ -39,10 +38,11 @@ def explore(
     """
     index = Plan(standard).index(observations)
     stations, notes = choose_stations(observations, stations)
-    notes += input_notes(observations.variables, observations.step, index, "day")
+    records = {station: station_days(observations, station, index, standard is None) for station in stations}
+    notes += index_notes(observations, records, index)
     found, coherences = {}, {}
     for station in stations:
-        days = _usable(station_days(observations, station, index, standard is None))
+        days = _usable(records[station])
         pollutants = track([name for name in days.columns if name in POLLUTANTS], f"{station}, coherence")
         coherences[station] = {
             name: wavelet_coherence(days["aqi"], days[name], surrogates=surrogates, seed=seed) for name in pollutants

@@ -5,13 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from hazecast.core.observations import Observations
 from hazecast.core.progress import track
 from hazecast.models.networks.learners import LIBRARIES, require_learners
-from hazecast.outlook.inputs import input_notes
 from hazecast.report.hybrid_study import hybrid_study_page
 from hazecast.standards import Standard
 from hazecast.studies.hybrid import references, tables
@@ -31,7 +29,7 @@ from hazecast.studies.hybrid.experiment import Experiment
 from hazecast.studies.hybrid.series import Series, prepare
 from hazecast.studies.hybrid.settings import Settings
 from hazecast.wavelets import Coherence, wavelet_coherence
-from hazecast.workflows.analysis import Analysis, band_table, choose_stations
+from hazecast.workflows.analysis import Analysis, band_table, choose_stations, index_notes, is_reported
 from hazecast.workflows.plan import Plan, source_of
 from hazecast.workflows.station_days import as_observations, station_days
 
@@ -70,7 +68,7 @@ def study_hybrid(
     for series in prepared:
         station = series.station
         # The default model reads the whole record, if the index that is studied is the record's own.
-        own = np.array_equal(observations.select([station]).get("aqi")[0], days[station]["aqi"], equal_nan=True)
+        own = is_reported(observations, station, days[station])
         daily = observations if own else as_observations(days[station], station)
         coherences[station] = _coherences(series, settings, store)
         for name, rows in (
@@ -82,7 +80,7 @@ def study_hybrid(
         ):
             pieces[name].append(_labelled(rows, station=station))
         notes += series.notes
-    notes += input_notes(observations.variables, observations.step, index, "day")
+    notes += index_notes(observations, days, index)
     results = {"table1_parameters": parameters(settings)}
     results |= {name: pd.concat(rows, ignore_index=True) for name, rows in pieces.items()}
     return Analysis(results, hybrid_study_page(results, coherences, index, notes), tuple(notes))
