@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.signal import lfilter
 
 from hazecast.core.errors import InputError
 from hazecast.wavelets.transform import SMALLEST_SCALE, Morlet
@@ -99,8 +100,6 @@ def red_noise_level(
 
 def red_noise(memory: float, length: int, rng: np.random.Generator) -> np.ndarray:
     """Draw a stationary AR(1) series of unit variance, whose lag-1 correlation is `memory`."""
-    from scipy.signal import lfilter
-
     shocks = rng.normal(size=length)
     shocks[1:] *= np.sqrt(1 - memory**2)
     return np.asarray(lfilter([1], [1, -memory], shocks))
