@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 from hazecast.models import Targets, get_model
 from hazecast.models.default.adaptation import Replay, adapted, with_chemistry
 from hazecast.models.default.learners import Net, Training
-from hazecast.models.default.pollutant import Trust
+from hazecast.models.default.trust import Fading, Trust
 from hazecast.models.distribution import HIGH, KNOTS, LOW, MEDIAN, Dependence, assemble, normal_scores
 from tests.synthetic import city
 
@@ -79,11 +79,13 @@ def test_a_chemistry_model_counts_as_far_as_it_was_right_and_its_bias_is_ignored
     assert abs(knots[0, :, MEDIAN].mean()) < 0.1
 
 
-def test_trust_finds_how_fast_a_promise_fades():
+def test_trust_finds_how_fast_a_promise_fades_and_how_noise_grows():
     rng = np.random.default_rng(0)
-    days, promised = rng.uniform(0, 10, 4000), rng.normal(size=4000)
-    found = Trust.estimate(promised, Trust(0.8, 6).at(days) * promised + rng.normal(0, 0.2, 4000), days)
-    assert (found.start, found.days) == pytest.approx((0.8, 6), rel=0.15)
+    days, (promised, noise) = rng.uniform(0, 10, 8000), rng.normal(size=(2, 8000))
+    outcome = Fading(0.8, 8).at(days) * promised + noise * np.sqrt(1 - 0.96 * Fading(0.7, 5).at(days))
+    found = Trust.estimate(np.tile(NORMAL, (8000, 1)), promised[:, None] + 0.2 * NORMAL, outcome, days)
+    assert (found.effect.start, found.effect.days) == pytest.approx((0.8, 8), rel=0.2)
+    assert (found.explained.start, found.explained.days) == pytest.approx((0.7, 5), rel=0.25)
 
 
 def test_the_net_learns_quantiles_that_depend_on_its_input():

@@ -78,14 +78,16 @@ def _kinds() -> dict[type, str]:
     from hazecast.models.default.committee import Committee, Member, Scaling
     from hazecast.models.default.learners import Net, Ridge, Trees
     from hazecast.models.default.model import FittedDefault
-    from hazecast.models.default.pollutant import Pollutant, Trust
+    from hazecast.models.default.pollutant import Pollutant
     from hazecast.models.default.question import Folds
+    from hazecast.models.default.trust import Fading, Trust
     from hazecast.models.distribution import Dependence
     from hazecast.models.persistence import FittedPersistence
 
     kinds = (
         Model, Targets, Dependence, FittedCalibrated, FittedClimatology, FittedPersistence, FittedDefault,
-        Layout, Neighbours, Regression, Folds, Pollutant, Trust, Committee, Member, Scaling, Net, Ridge, Trees,
+        Layout, Neighbours, Regression, Folds, Pollutant, Trust, Fading, Committee, Member, Scaling,
+        Net, Ridge, Trees,
     )  # fmt: skip
     return {kind: kind.__name__ for kind in kinds}
 

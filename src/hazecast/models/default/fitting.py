@@ -22,9 +22,10 @@ from hazecast.features.scene import MOST_NAMED_STATIONS, Scene
 from hazecast.models.base import Targets
 from hazecast.models.default.committee import FOLDS, Committee, Settings
 from hazecast.models.default.learners import Training
-from hazecast.models.default.model import FittedDefault, one_thread, rehearsal_cases
-from hazecast.models.default.pollutant import Pollutant, Trust
+from hazecast.models.default.model import REHEARSAL_STATIONS, FittedDefault, one_thread, rehearsal_cases
+from hazecast.models.default.pollutant import Pollutant
 from hazecast.models.default.question import Folds, Question, network_column
+from hazecast.models.default.trust import Belief, Trust
 from hazecast.models.distribution import HIGH, LOW, MEDIAN, Dependence
 
 ROWS: dict[Step, int] = {"hour": 75_000, "day": 110_000}
@@ -135,7 +136,7 @@ def _coming_days(series: Series) -> np.ndarray:
 
 def _dependence(scene: Scene, folds: Folds, models: dict[str, Pollutant], weather: bool) -> Dependence:
     leads = DEPENDENCE_LEADS[scene.layout.step]
-    cases, shape = rehearsal_cases(scene, leads)
+    cases, shape = rehearsal_cases(scene, leads, REHEARSAL_STATIONS[scene.layout.step])
     ahead = scene.hindsight(cases) if weather else None
     question = Question(scene, cases, folds.of(scene, cases), ahead, observed=True)
     errors = []
@@ -155,7 +156,7 @@ def _with_trust(
     issued = np.unique(
         [run.issued for run in runs if 0 < run.issued < len(scene.record) and "wind_speed" in run.fields]
     )
-    if len(np.unique(issued // scene.per_day)) >= LEAST_RUNS:
+    if real := len(np.unique(issued // scene.per_day)) >= LEAST_RUNS:
         cases = Cases.grid(evenly(issued, 120), np.unique(cases.station), leads)
         ahead = scene.ahead(cases, runs)
     else:
@@ -166,9 +167,11 @@ def _with_trust(
     trusted = {}
     for variable, model in models.items():
         series = scene.series(variable)
-        columns, full = question.columns(variable, series, model), question.trust(model)
-        without, with_weather = (model.knots(columns, question.fold, trust)[:, MEDIAN] for trust in (0 * full, full))
-        delivered = np.where(full > 0.5, series.outcome(cases) - without, np.nan)
-        trust = Trust.estimate(with_weather - without, delivered, ahead.reach / scene.per_day)
-        trusted[variable] = replace(model, trust=trust)
+        columns, full = question.columns(variable, series, model), question.belief(model)
+        without, perfect = (
+            model.knots(columns, question.fold, belief) for belief in (Belief(*np.zeros((2, len(cases)))), full)
+        )
+        outcome = np.where(full.effect > 0.5, series.outcome(cases), np.nan)
+        trust = Trust.estimate(without, perfect, outcome, ahead.reach / scene.per_day)
+        trusted[variable] = replace(model, trust=trust if real else trust.discounted())
     return trusted

@@ -48,18 +48,18 @@ class LiveIssue:
 
     def answer(self, variable: str, model: Pollutant) -> Answer:
         question, series = self.question, self.question.scene.series(variable)
-        columns, trust = question.columns(variable, series, model), question.trust(model)
-        level, answers = series.level(question.cases), model.knots(columns, question.fold, trust)
+        columns, belief = question.columns(variable, series, model), question.belief(model)
+        level, answers = series.level(question.cases), model.knots(columns, question.fold, belief)
         knots = own = self.live(answers)
         outcome = self._replayed(series.outcome(question.cases))
         replay = Replay(self._replayed(answers), outcome, REPLAY_LEADS[self._step] / series.per_day)
         if variable in self._ahead:
             chemistry = compress(self._ahead[variable]) / level - 1
             knots, replay = with_chemistry(own, self.live(chemistry), replay, self._replayed(chemistry))
-        shifts = self._shifts(model, columns, trust)
+        shifts = self._shifts(model, columns, belief.effect)
         if not self._ahead.keys().isdisjoint(POLLUTANTS):
             shifts["chemistry"] = (knots - own)[:, self._explained, MEDIAN]
-        knots = adapted(knots, self.leads / series.per_day, self.live(trust), replay)
+        knots = adapted(knots, self.leads / series.per_day, self.live(belief.explained), replay)
         return Answer(knots, self.live(level), self._drivers(shifts, knots[..., MEDIAN], self.live(level)))
 
     def conditions(self) -> dict[str, np.ndarray]:

@@ -24,6 +24,7 @@ from hazecast.models.default.question import Folds, Question, Weather
 from hazecast.models.distribution import MEDIAN, Dependence, assemble, interpolation
 
 REHEARSAL_LEADS: dict[Step, np.ndarray] = {"hour": np.arange(2, 49, 2), "day": np.arange(1, 5)}
+REHEARSAL_STATIONS: dict[Step, int] = {"hour": 4, "day": 16}
 SCENE_DAYS: dict[Step, int] = {"hour": 90, "day": 150}  # A live issue's replay, and the longest window before it.
 
 # The matrices are small: more BLAS threads only spin.
@@ -57,7 +58,7 @@ class FittedDefault:
         answers = [issue.answer(variable, model) for variable, model in self._models()]
         knots = np.stack([self._concentrations(answer.knots, answer.level) for answer in answers], axis=1)
         knots = interpolation(np.arange(1, HORIZON[step] + 1), issue.leads).T @ knots
-        trust = issue.live(issue.question.trust(self.pollutants[0]))[:, : 2 * per_day].mean()
+        trust = issue.live(issue.question.belief(self.pollutants[0]).explained)[:, : 2 * per_day].mean()
         forecast = assemble("default", issue_time, step, self.targets, knots, self.dependence[-1 if trust > 0.5 else 0])
         drivers = {cause: np.stack([answer.drivers[cause] for answer in answers], 1) for cause in answers[0].drivers}
         return replace(
@@ -68,7 +69,7 @@ class FittedDefault:
         """Yield short forecasts for past issues at a few stations, each by a member that did not see its outcome."""
         scene, runs = self._scene(history, weather)
         leads = REHEARSAL_LEADS[self.layout.step]
-        cases, shape = rehearsal_cases(scene, leads)
+        cases, shape = rehearsal_cases(scene, leads, REHEARSAL_STATIONS[self.layout.step])
         question = Question.under(runs, scene, cases, self.folds.of(scene, cases))
         knots = []
         for variable, model in self._models():
@@ -101,10 +102,10 @@ class FittedDefault:
         return expand(level[..., None] * (1 + median + self.caution * (knots - median)))
 
 
-def rehearsal_cases(scene: Scene, leads: np.ndarray) -> tuple[Cases, tuple[int, int, int]]:
+def rehearsal_cases(scene: Scene, leads: np.ndarray, most_stations: int = 16) -> tuple[Cases, tuple[int, int, int]]:
     """Return past cases spread over the last two years, at the issue's hour, and their (issue, station, lead) shape."""
-    now, hourly = len(scene.record), scene.layout.step == "hour"
+    now = len(scene.record)
     days = np.arange(min(now // scene.per_day - 2, 730), 3, -1)
     issues = now - scene.per_day * evenly(days, 120)
-    stations = evenly(range(len(scene.layout.stations)), 4 if hourly else 16)
+    stations = evenly(range(len(scene.layout.stations)), most_stations)
     return Cases.grid(issues, stations, leads), (len(issues), len(stations), len(leads))

@@ -1,4 +1,4 @@
-"""One pollutant's two committees, and how far the one that reads the weather ahead is trusted."""
+"""One pollutant's two committees: without the weather ahead, and with it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,28 +8,8 @@ import numpy as np
 from hazecast.features.cases import Columns
 from hazecast.features.network import Regression
 from hazecast.models.default.committee import Committee, Inputs
+from hazecast.models.default.trust import Belief, Trust
 from hazecast.models.distribution import KNOTS, MEDIAN
-
-
-@dataclass(frozen=True)
-class Trust:
-    """The share of the weather's effect that is believed: `start` at first, fading over about `days`."""
-
-    start: float = 0.85
-    days: float = 8.0
-
-    def at(self, reach_days: np.ndarray) -> np.ndarray:
-        return np.asarray(self.start * np.exp(-((reach_days / self.days) ** 2)))
-
-    @classmethod
-    def estimate(cls, promised: np.ndarray, delivered: np.ndarray, reach_days: np.ndarray) -> "Trust":
-        """Choose the curve under which the effects that runs promised best match those that followed."""
-        known = ~np.isnan(promised + delivered)
-        if known.sum() < 50:
-            return cls()
-        promised, delivered, reach_days = promised[known], delivered[known], reach_days[known]
-        curves = [cls(float(start), float(days)) for start in np.arange(21) / 20 for days in np.geomspace(3, 24, 10)]
-        return min(curves, key=lambda curve: np.abs(delivered - curve.at(reach_days) * promised).sum())
 
 
 @dataclass(frozen=True)
@@ -41,17 +21,13 @@ class Pollutant:
     network: Regression | None
     trust: Trust
 
-    def knots(self, columns: Columns, fold: np.ndarray, trust: np.ndarray) -> np.ndarray:
-        """Return quantiles at `KNOTS` for cases whose weather ahead is trusted from 0 to 1.
-
-        If a share `a` of the weather's effect comes true, the median moves by that share, and a share `a²`
-        of the variance that perfect weather would explain is explained.
-        """
+    def knots(self, columns: Columns, fold: np.ndarray, belief: Belief) -> np.ndarray:
+        """Return quantiles at `KNOTS`, between the two committees' as far as the weather ahead is believed."""
         median, variance = np.zeros((len(fold), 1)), np.zeros((len(fold), len(KNOTS)))
-        for committee, inputs, rows in self._asked(columns, fold, trust):
-            knots, share = committee.knots(inputs), trust[rows, None]
-            median[rows] += self._weight(committee, share) * knots[:, [MEDIAN]]
-            variance[rows] += self._weight(committee, share**2) * (knots - knots[:, [MEDIAN]]) ** 2
+        for committee, inputs, rows in self._asked(columns, fold, belief.effect):
+            knots = committee.knots(inputs)
+            median[rows] += self._weight(committee, belief.effect[rows, None]) * knots[:, [MEDIAN]]
+            variance[rows] += self._weight(committee, belief.explained[rows, None]) * (knots - knots[:, [MEDIAN]]) ** 2
         return np.asarray(median + np.sign(KNOTS - 0.5) * np.sqrt(variance))
 
     def contributions(self, columns: Columns, trust: np.ndarray, causes: tuple[str, ...]) -> np.ndarray:

@@ -10,6 +10,7 @@ from hazecast.features.runs import Run
 from hazecast.features.scene import Ahead, Scene
 from hazecast.models.default.committee import FOLDS
 from hazecast.models.default.pollutant import Pollutant
+from hazecast.models.default.trust import Belief
 
 
 @dataclass(frozen=True)
@@ -55,15 +56,18 @@ class Question:
             columns["recent.network"] = network_column(outlooks, self.cases, self.cases.issue.min())
         return columns
 
-    def trust(self, model: Pollutant) -> np.ndarray:
+    def belief(self, model: Pollutant) -> Belief:
         if self.ahead is None or model.weather is None:
-            return np.zeros(len(self.cases))
+            return Belief(*np.zeros((2, len(self.cases))))
         # Squared, because features that lack a channel are also unlike any that the model has seen.
         present = self.ahead.presence.mean(axis=1) ** 2
-        return np.asarray(present if self.observed else present * model.trust.at(self.ahead.reach / self.scene.per_day))
+        if self.observed:
+            return Belief(present, present**2)
+        days = self.ahead.reach / self.scene.per_day
+        return Belief(present * model.trust.effect.at(days), present**2 * model.trust.explained.at(days))
 
     def knots(self, variable: str, series: Series, model: Pollutant) -> np.ndarray:
-        return model.knots(self.columns(variable, series, model), self.fold, self.trust(model))
+        return model.knots(self.columns(variable, series, model), self.fold, self.belief(model))
 
 
 def network_column(outlooks: np.ndarray, cases: Cases, first_issue: int = 0) -> np.ndarray:
