@@ -1,9 +1,11 @@
 import datetime as dt
 import os
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
+from hazecast.models.saving import load_model
 from hazecast.readers import ReadOptions
 from hazecast.workflows.forecast import forecast
 from hazecast.workflows.project import fitting
@@ -123,8 +125,13 @@ def test_a_model_is_refitted_when_due_and_kept_if_that_fails(town, monkeypatch):
     assert town.issue(23).record.model == town.issue(22).record.model
 
 
-def test_a_model_that_cannot_be_opened_is_replaced(town):
-    (town.root / "models" / "Town" / town.issue(20).record.model).write_bytes(b"of another release")
+@pytest.mark.parametrize("opens", [False, True])
+def test_a_model_of_another_release_is_replaced(town, opens):
+    model = load_model(path := town.root / "models" / "Town" / town.issue(20).record.model)
+    if opens:
+        replace(model, fitted=replace(model.fitted, offsets=model.fitted.offsets[:, :5])).save(path)
+    else:
+        path.write_bytes(b"not a model")
     town.deliver(21)
     assert town.run(21).trouble == Trouble.NONE
     assert town.issue(21).record.model.startswith("2024-01-21")

@@ -45,14 +45,16 @@ def choose_model(project: Project, area: str, time: pd.Timestamp, history: Obser
     if newest and model and (newest == today or not _is_due(model, project, area, time, history)):
         return Choice(newest)
     try:
-        return _fit(project, area, time, today, has_older=model is not None)
+        return refit(project, area, time, has_older=model is not None)
     except Exception as error:
         if newest and model:
             return Choice(newest, Trouble.ATTENTION, NO_REFIT, explained(error))
         raise
 
 
-def _fit(project: Project, area: str, time: pd.Timestamp, path: Path, has_older: bool) -> Choice:
+def refit(project: Project, area: str, time: pd.Timestamp, has_older: bool = False) -> Choice:
+    """Fit and save a model. Without the past weather that it needs, fail if an older one can issue instead."""
+    path = model_path(project, area, time.date())
     settings, plan, choice = project.settings, project.plan(area), Choice(path)
     record, runs = project.measured(area, time - LEARNED_FROM, time), project.store.runs(area)
     if settings.sources.open_meteo:

@@ -22,7 +22,7 @@ from hazecast.workflows.forecast import fitting_data
 from hazecast.workflows.issuing import issue
 from hazecast.workflows.plan import STALEST, measured_periods
 from hazecast.workflows.project.documents import documents
-from hazecast.workflows.project.fitting import choose_model
+from hazecast.workflows.project.fitting import choose_model, refit
 from hazecast.workflows.project.intake import reporting
 from hazecast.workflows.project.settings import Project
 from hazecast.workflows.project.trouble import Trouble
@@ -60,7 +60,13 @@ def make_issue(project: Project, area: str, news: News) -> list[str]:
     history = history_of(project, area, since, time, news.known_at)
     choice = choose_model(project, area, time, history)
     runs = store.runs(area).names(time - RUNS_KEPT[store.step], time) if settings.sources.weather else []
-    result = _forecast(project, area, time, history, choice.path, runs)
+    try:
+        result = _forecast(project, area, time, history, choice.path, runs)
+    except ValueError:  # A model from another release may open, and yet not fit this one's features.
+        if choice.path.name.startswith(str(time.date())):
+            raise
+        choice = refit(project, area, time)
+        result = _forecast(project, area, time, history, choice.path, runs)
     lacks = _lacks(project, area, time, history) | ({choice.trouble: choice.note} if choice.note else {})
     say = Wording(settings.language)
     urgent = _said([*lacks.values(), *news.notes], say)
