@@ -2,11 +2,13 @@
 
 import datetime as dt
 import logging
+import threading
 import time
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 
@@ -16,6 +18,8 @@ from hazecast.store import StoredIssue
 from hazecast.store.files import read_parquet
 from hazecast.workflows.project.scoring import DAYS, SCORES
 from hazecast.workflows.project.settings import SETTINGS, Project
+
+T = TypeVar("T")
 
 REMEMBERED_S = 60
 GRACE = pd.Timedelta(hours=2)  # From the issue hour, for the data to come and the run to end.
@@ -93,7 +97,15 @@ class View:
         return pd.read_csv(path) if path.exists() else pd.DataFrame()
 
 
-remembered = lru_cache(maxsize=256)  # For a function of a view: it is worked out once while that stays the same.
+def remembered(answer: Callable[..., T]) -> Callable[..., T]:
+    """Work out a function of a view once while that stays the same, even if many ask for it at one moment."""
+    cached, lock = lru_cache(maxsize=256)(answer), threading.Lock()
+
+    def once(*arguments: Hashable) -> T:
+        with lock:
+            return cached(*arguments)
+
+    return once
 
 
 def _modified(path: Path) -> int:
