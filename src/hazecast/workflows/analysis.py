@@ -1,7 +1,7 @@
-"""What `explore` and the hybrid study share: a result of tables and a page, and the way to it."""
+"""What `explore` and the two studies share: a result of tables and a page, and the way to it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -22,13 +22,15 @@ class Analysis:
     tables: dict[str, pd.DataFrame]
     page: str
     notes: tuple[str, ...]
+    texts: Mapping[str, str] = field(default_factory=dict)
 
     def write(self, folder: Path) -> None:
-        """Write report.html, and each table as CSV."""
+        """Write report.html, each table as CSV, and any other `texts` under their names."""
         with staged(folder) as scratch:
             for name, table in self.tables.items():
                 write_table(table, scratch / f"{name}.csv")
-            (scratch / "report.html").write_text(self.page, encoding="utf-8")
+            for name, text in {**self.texts, "report.html": self.page}.items():
+                (scratch / name).write_text(text, encoding="utf-8")
 
 
 def choose_stations(observations: Observations, stations: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -12,7 +12,7 @@ import numpy as np
 from hazecast.features.cases import Columns, as_matrix
 from hazecast.features.windows import mean_present
 from hazecast.models.default.learners import Net, Ridge, Training, Trees
-from hazecast.models.distribution import KNOTS, interpolation
+from hazecast.models.distribution import KNOTS, MEDIAN, interpolation
 
 FOLDS = 3
 ALL_MEMBERS = -1
@@ -33,6 +33,7 @@ class Settings:
     spread: Training
     rounds: int
     ridge_penalty: float
+    confidence: float
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,10 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Committee:
-    """Predicts a target as `centre + unit × output`. `blend` is by (lead in `log_leads`, learner)."""
+    """Predicts a target as `centre + unit × output`. `blend` is by (lead in `log_leads`, learner).
+
+    The median goes only the share `confidence` of the way from the station's level to that prediction.
+    """
 
     scaling: Scaling
     centre: float
@@ -103,6 +107,7 @@ class Committee:
     log_leads: np.ndarray
     blend: np.ndarray
     spread: Net
+    confidence: float
 
     @classmethod
     def fit(cls, columns: Columns, target: np.ndarray, fold: np.ndarray, settings: Settings, seed: int) -> "Committee":
@@ -123,7 +128,7 @@ class Committee:
         blended = (opinions * (nearness.T @ blend)).sum(axis=1)
         context = _spread_inputs(scaling, inputs, blended)
         spread = Net.fit_quantiles(context, target - blended, KNOTS, settings.spread, seed)
-        return cls(scaling, centre, unit, tuple(members), log_leads, blend, spread)
+        return cls(scaling, centre, unit, tuple(members), log_leads, blend, spread, settings.confidence)
 
     def read(self, columns: Columns, fold: np.ndarray) -> Inputs:
         return _inputs(self.scaling, columns, fold)
@@ -132,7 +137,8 @@ class Committee:
         """Return ordered quantiles at `KNOTS`, a row per case."""
         blended = self._blended(inputs)
         offsets = self.spread.predict(_spread_inputs(self.scaling, inputs, blended))
-        return np.asarray(self.centre + self.unit * (blended[:, None] + np.sort(offsets, axis=1)))
+        knots = self.centre + self.unit * (blended[:, None] + np.sort(offsets, axis=1))
+        return np.asarray(knots - (1 - self.confidence) * knots[:, [MEDIAN]])
 
     def contributions(self, inputs: Inputs, causes: tuple[str, ...]) -> np.ndarray:
         """Return, by (cause, case), how much the forecast would drop if that cause's features were at their means."""
@@ -141,7 +147,7 @@ class Committee:
         fading, log_lead = (np.tile(column, len(kept)) for column in (inputs.fading, inputs.log_lead))
         blended = self._blended(Inputs(features, fading, log_lead, np.zeros(len(features), int)))
         whole, *without = blended.reshape(len(kept), -1)
-        return np.asarray(self.unit * (whole - np.array(without)))
+        return np.asarray(self.confidence * self.unit * (whole - np.array(without)))
 
     @cached_property
     def _causes(self) -> np.ndarray:

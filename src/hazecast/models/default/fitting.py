@@ -108,11 +108,16 @@ def _settings(scene: Scene, cases: Cases, weather: bool) -> Settings:
     Stations of one city see the same episodes, so they count for little more than one.
     """
     places = (1 / (scene.layout.neighbours.region > 0).sum(axis=1)).sum()
-    scarcity = float(np.sqrt(1000 / (places * len(np.unique(cases.valid // scene.per_day)))))
+    days = float(places * len(np.unique(cases.valid // scene.per_day)))
+    scarcity = (1000 / days) ** 0.5
+    # A few weeks of daily values are one or two episodes, which a model would take for a trend.
+    confidence = 1 / (1 + (60 / days) ** 2) if scene.layout.step == "day" else 1.0
     steps = int(np.clip(len(cases) / 35, 100, 2400 if weather else 1400))
     net = Training((64, 32), steps, decay=min((2 if weather else 3) * scarcity, 12), noise=min(0.4 * scarcity**0.5, 1))
     spread = Training((24,), min(steps, 1000), decay=0.5 * scarcity**2, noise=0.15 * scarcity, rate=6e-3)
-    return Settings(net, spread, int(np.clip(len(cases) / 300, 30, 130 if weather else 70)), 0.03 * scarcity**2)
+    return Settings(
+        net, spread, int(np.clip(len(cases) / 300, 30, 130 if weather else 70)), 0.03 * scarcity**2, confidence
+    )
 
 
 def _sample(scene: Scene, rng: np.random.Generator) -> Cases:

@@ -1,19 +1,14 @@
 """The whole study of one station, from observations to its report."""
 
-from dataclasses import dataclass
-from pathlib import Path
-
-import pandas as pd
-
 from hazecast.core.clock import Step
 from hazecast.core.observations import Observations
-from hazecast.core.output import staged, write_table
 from hazecast.core.variables import VARIABLES
 from hazecast.report.rules import tree_drawing
 from hazecast.report.tree_study import tree_study_page
 from hazecast.studies.tree import tables
 from hazecast.studies.tree.contest import Settings, contest
 from hazecast.trees.rules import cut_to
+from hazecast.workflows.analysis import Analysis
 from hazecast.workflows.levels import FEWEST_ROWS, station_levels
 from hazecast.workflows.rule_inputs import INPUTS
 
@@ -21,26 +16,9 @@ LEADS: dict[Step, tuple[int, ...]] = {"hour": (1, 6, 24, 48), "day": (1, 2)}
 PAPER_RULES = 8
 
 
-@dataclass(frozen=True, eq=False)
-class TreeStudy:
-    """The tables by file name, the annealed tree as text, and the report."""
-
-    tables: dict[str, pd.DataFrame]
-    tree: str
-    page: str
-    notes: list[str]
-
-    def write(self, folder: Path) -> None:
-        with staged(folder) as scratch:
-            for name, table in self.tables.items():
-                write_table(table, scratch / f"{name}.csv")
-            (scratch / "tree.txt").write_text(self.tree + "\n", encoding="utf-8")
-            (scratch / "report.html").write_text(self.page, encoding="utf-8")
-
-
 def study_tree(
     observations: Observations, settings: Settings, station: str | None = None, standard: str | None = None
-) -> TreeStudy:
+) -> Analysis:
     """Replicate the paper at lead 0, and try its method as a forecaster at each of `LEADS`."""
     levels = station_levels(observations, station, standard)
     cases, targets = levels.complete_cases(0)
@@ -83,4 +61,4 @@ def study_tree(
         drawing=tree_drawing(small, labels, rules, levels.standard.name),
         notes=notes,
     )
-    return TreeStudy(results, model.to_text(), page, notes)
+    return Analysis(results, page, tuple(notes), {"tree.txt": model.to_text() + "\n"})
