@@ -27,7 +27,7 @@ _FAMILIES: tuple[dict[str, tuple[float, float]], ...] = (
 def units_of(variable: str) -> dict[str, tuple[float, float]]:
     """Return the units that `variable` may be given in, each with its scale and offset."""
     canonical = VARIABLES[variable].unit
-    family = next((family for family in _FAMILIES if canonical in family), {canonical: (1, 0)})
+    family = next((family for family in _FAMILIES if canonical in family), {canonical: (1.0, 0.0)})
     if variable in MOLAR_MASS_G:
         ugm3_per_ppb = MOLAR_MASS_G[variable] / MOLAR_VOLUME_L
         return {**family, "ppb": (ugm3_per_ppb, 0), "ppm": (1000 * ugm3_per_ppb, 0)}
