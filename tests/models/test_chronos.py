@@ -18,6 +18,7 @@ def model(tmp_path_factory):
     torch.manual_seed(0)
     patches = dict.fromkeys(["input_patch_size", "input_patch_stride", "output_patch_size"], 16)
     settings = {"context_length": 2048, "max_output_patches": 64, "quantiles": KNOTS.round(2).tolist(), **patches}
+    settings["use_reg_token"] = True
     config = chronos2.Chronos2CoreConfig(
         d_model=16, d_kv=8, d_ff=16, num_layers=1, num_heads=2, chronos_config=settings
     )

@@ -72,6 +72,12 @@ def test_a_daily_file_gives_ten_days_and_its_own_aqi_drives_the_outlook():
     )
 
 
+def test_an_hourly_index_with_no_pollutant_is_forecast_itself():
+    result = hazecast.forecast(city(9, pollutants=("aqi",)))
+    assert result.forecasts.groupby("variable").size().to_dict() == {"aqi": 2 * 72}
+    assert "no daily outlook" in result.summary()
+
+
 def test_gaps_a_silent_station_one_pollutant_and_no_weather():
     observations = city(25, stations=("A", "B", "Silent")).select(variables=["pm25"])
     observations.values[np.random.default_rng(0).random(observations.values.shape) < 0.2] = np.nan

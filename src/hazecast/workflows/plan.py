@@ -54,7 +54,9 @@ class Plan:
         return self.standard is None and observations.step == "day" and "aqi" in self.targets(observations).variables
 
     def targets(self, history: Observations) -> Targets:
-        usual = (*POLLUTANTS, "aqi") if history.step == "day" else POLLUTANTS
+        # An hourly index is only a formula of the pollutants, so it is forecast only where they are absent.
+        derived = history.step == "hour" and not set(POLLUTANTS).isdisjoint(history.variables)
+        usual = POLLUTANTS if derived else (*POLLUTANTS, "aqi")
         variables = tuple(name for name in dict.fromkeys(self.variables or usual) if name in history.variables)
         wanted = (*self.stations, self.area) if self.stations else history.stations
         return Targets(tuple(name for name in history.stations if name in wanted), variables)
